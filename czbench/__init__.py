@@ -1,0 +1,118 @@
+"""A plugin-based benchmark suite for Czech text classification.
+
+This module is the whole public API, for users and plugins alike. Names load on first use, so
+that `import czbench` costs nothing.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from czbench.api import (
+        Outcome,
+        PlannedRun,
+        corpus_stats,
+        fetch,
+        load_corpus,
+        load_results,
+        plan_runs,
+        report,
+        run,
+    )
+    from czbench.data.corpus import Corpus
+    from czbench.data.documents import Documents, Labelled, Split
+    from czbench.data.files import Files
+    from czbench.data.split import make_split
+    from czbench.data.tasks import Task
+    from czbench.errors import InputError, NoResultsError, nearest, summary
+    from czbench.execute.context import Context, ModelContext
+    from czbench.execute.runner import Failure
+    from czbench.plugins.catalog import describe, list_plugins
+    from czbench.plugins.contracts import (
+        Dataset,
+        DownloadedDataset,
+        Example,
+        Metric,
+        Model,
+        Perturbation,
+        Predictor,
+        Published,
+        Skipped,
+        option,
+    )
+    from czbench.plugins.hooks import hookimpl
+    from czbench.reports.rows import Row
+    from czbench.score.evaluation import Predictions
+    from czbench.text import tokenize
+
+_HOMES = {
+    "api": "Outcome PlannedRun corpus_stats fetch load_corpus load_results plan_runs report run",
+    "data.corpus": "Corpus",
+    "data.documents": "Documents Labelled Split",
+    "data.files": "Files",
+    "data.split": "make_split",
+    "data.tasks": "Task",
+    "errors": "InputError NoResultsError nearest summary",
+    "execute.context": "Context ModelContext",
+    "execute.runner": "Failure",
+    "plugins.catalog": "describe list_plugins",
+    "plugins.contracts": "Dataset DownloadedDataset Example Metric Model Perturbation Predictor "
+    "Published Skipped option",
+    "plugins.hooks": "hookimpl",
+    "reports.rows": "Row",
+    "score.evaluation": "Predictions",
+    "text": "tokenize",
+}
+
+__all__ = [
+    "Context",
+    "Corpus",
+    "Dataset",
+    "Documents",
+    "DownloadedDataset",
+    "Example",
+    "Failure",
+    "Files",
+    "InputError",
+    "Labelled",
+    "Metric",
+    "Model",
+    "ModelContext",
+    "NoResultsError",
+    "Outcome",
+    "Perturbation",
+    "PlannedRun",
+    "Predictions",
+    "Predictor",
+    "Published",
+    "Row",
+    "Skipped",
+    "Split",
+    "Task",
+    "corpus_stats",
+    "describe",
+    "fetch",
+    "hookimpl",
+    "list_plugins",
+    "load_corpus",
+    "load_results",
+    "make_split",
+    "nearest",
+    "option",
+    "plan_runs",
+    "report",
+    "run",
+    "summary",
+    "tokenize",
+]
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        for module, names in _HOMES.items():
+            if name in names.split():
+                return getattr(import_module(f"czbench.{module}"), name)
+        raise AttributeError(f"module 'czbench' has no attribute '{name}'")
+
+    def __dir__() -> list[str]:
+        return __all__

@@ -1,0 +1,3 @@
+from czbench.cli.main import main
+
+raise SystemExit(main())

@@ -1,0 +1,107 @@
+"""Loading a dataset into a corpus."""
+
+import hashlib
+import json
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+
+from czbench.data.documents import Labelled
+from czbench.data.tasks import Task, task_type
+from czbench.errors import InputError
+from czbench.plugins.contracts import Dataset, Example, Part, Published, Skipped
+
+# "modified" differs from the published corpus; "own" has no published form to differ from.
+Status = Literal["published", "modified", "own"]
+_PARTS = (None, "train", "dev", "test")
+
+
+@dataclass(frozen=True)
+class Corpus:
+    task: Task
+    documents: Labelled
+    parts: Sequence[Part | None]
+    groups: Sequence[str | None]
+    folds: int
+    metric: str
+    fingerprint: str
+    status: Status
+    skipped: Mapping[str, int]
+    notice: str | None
+
+    @property
+    def given_split(self) -> bool:
+        return "test" in self.parts
+
+
+def load(dataset: Dataset) -> Corpus:
+    return collect(dataset, dataset.read())
+
+
+def collect(dataset: Dataset, rows: Iterable[Example | Skipped]) -> Corpus:
+    """Use or count every row, as NFC text."""
+    examples: list[Example] = []
+    texts: list[str] = []
+    skipped: Counter[str] = Counter()
+    for number, row in enumerate(rows, 1):
+        if isinstance(row, Skipped):
+            skipped[row.reason] += 1
+            continue
+        if not isinstance(row.text, str) or row.label is None or row.split not in _PARTS:
+            raise InputError(
+                f"Row {number} of {dataset.name} needs a text and a label, and its split, if "
+                "any, must be train, dev or test."
+            )
+        examples.append(row)
+        texts.append(_nfc(row.text).strip())
+
+    names = sorted({name for example in examples for name in example.fields})
+    fields = {name: [_nfc(example.fields.get(name)) for example in examples] for name in names}
+    task, labels = task_type(dataset.task()).from_labels([_nfc(row.label) for row in examples])
+    if len(task.classes) < 2:
+        raise InputError(
+            f"{dataset.name} has {len(examples)} usable rows in {len(task.classes)} classes, "
+            "and classification needs at least two classes."
+        )
+    parts = [example.split for example in examples]
+    groups = [example.group for example in examples]
+    fingerprint = _fingerprint(
+        [*task.classes, *names],
+        zip(texts, labels.tolist(), parts, groups, *fields.values(), strict=True),
+    )
+    return Corpus(
+        task=task,
+        documents=Labelled(np.arange(len(texts)), texts, fields, labels),
+        parts=parts,
+        groups=groups,
+        folds=1 if "test" in parts else dataset.folds,
+        metric=dataset.metric,
+        fingerprint=fingerprint,
+        status=_status(dataset.published, len(examples) + skipped.total(), fingerprint),
+        skipped=dict(skipped),
+        notice=dataset.notice,
+    )
+
+
+def _nfc(value: Any) -> Any:
+    return unicodedata.normalize("NFC", value) if isinstance(value, str) else value
+
+
+def _fingerprint(names: list[str], rows: Iterable[tuple[Any, ...]]) -> str:
+    """Covers content alone, so that an archive, a folder and a re-saved copy all agree."""
+    encode = json.JSONEncoder(sort_keys=True, default=str).encode
+    digest = hashlib.sha256(encode(names).encode())
+    for row in rows:
+        digest.update(encode(row).encode())
+    return digest.hexdigest()
+
+
+def _status(published: Published | None, rows: int, fingerprint: str) -> Status:
+    if published is None:
+        return "own"
+    same = rows == published.rows and published.fingerprint in (None, fingerprint)
+    return "published" if same else "modified"

@@ -1,0 +1,53 @@
+"""What a corpus is like."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+import numpy as np
+
+from czbench.data.corpus import Corpus
+from czbench.data.split import Splitter, text_key
+
+
+@dataclass(frozen=True)
+class CorpusStats:
+    dataset: str
+    task: str
+    status: str
+    fingerprint: str
+    documents: int
+    skipped: dict[str, int]
+    classes: dict[str, int]
+    words: dict[str, int]  # per text: least, median, most
+    repeats: int  # documents whose text an earlier one has
+    conflicts: int  # texts that occur with different labels
+    folds: int
+    first_fold: dict[str, int]
+    overlap: int
+    notice: str | None
+
+
+def measure(spec: str, corpus: Corpus) -> CorpusStats:
+    documents, task = corpus.documents, corpus.task
+    labels_of = defaultdict(set)
+    for text, label in zip(documents.texts, documents.labels.tolist(), strict=True):
+        labels_of[text_key(text)].add(repr(label))
+    words = [len(text.split()) for text in documents.texts]
+    counts = task.tally(documents.labels, documents.labels).gold
+    splitter = Splitter(corpus)
+    return CorpusStats(
+        dataset=spec,
+        task=task.name,
+        status=corpus.status,
+        fingerprint=corpus.fingerprint,
+        documents=len(documents),
+        skipped=dict(corpus.skipped),
+        classes=dict(zip(task.classes, map(int, counts), strict=True)),
+        words={"least": min(words), "median": int(np.median(words)), "most": max(words)},
+        repeats=len(documents) - len(labels_of),
+        conflicts=sum(len(labels) > 1 for labels in labels_of.values()),
+        folds=corpus.folds,
+        first_fold=dict(zip(("train", "dev", "test"), map(len, splitter.rows(0)), strict=True)),
+        overlap=splitter.overlap(0),
+        notice=corpus.notice,
+    )

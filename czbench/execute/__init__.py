@@ -1,0 +1,1 @@
+"""Perturbing, fitting and predicting, in this process or in workers."""

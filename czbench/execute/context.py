@@ -1,0 +1,83 @@
+"""What a run hands to its plugins: the task, randomness, shared work and a place for records."""
+
+import hashlib
+import time
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Protocol, TypeVar, cast
+
+import numpy as np
+
+from czbench.data.documents import Labels, Scores
+from czbench.data.tasks import Task
+from czbench.score.metrics import OVERALL
+from czbench.store.records import Detail
+
+
+class SharedWork(Protocol):
+    def add(self, texts: Sequence[str]) -> None:
+        """Process texts that were not added before."""
+
+
+_Work = TypeVar("_Work", bound=SharedWork)
+# For each kind of shared work: its state, and the seconds that each text cost.
+SharedCache = dict[Hashable, tuple[Any, dict[str, float]]]
+
+
+def derive_seed(*parts: object) -> int:
+    return int.from_bytes(hashlib.sha256(repr(parts).encode()).digest()[:4]) >> 1
+
+
+@dataclass
+class Context:
+    """`seed` follows from the corpus, fold and seed number, and not from any option's value."""
+
+    task: Task
+    seed: int
+    details: dict[str, Detail] = field(default_factory=dict)
+
+    def random(self, purpose: str = "") -> np.random.RandomState:
+        """A fresh stream for each purpose. NumPy keeps `RandomState` the same across versions."""
+        return np.random.RandomState(derive_seed(self.seed, purpose))
+
+    def note(self, **details: Detail) -> None:
+        """Keep facts about the run in its result. They get published: never put text here."""
+        self.details.update(details)
+
+
+@dataclass
+class ModelContext(Context):
+    metric: str = "macro-f1"
+    on_progress: Callable[[float], None] | None = None
+    cache: SharedCache = field(default_factory=dict)
+    curve: list[dict[str, float]] = field(default_factory=list)
+    # What the run's shared work would cost on its own, and what it did cost given the cache.
+    shared_seconds: float = 0.0
+    shared_spent: float = 0.0
+
+    def score(self, gold: Labels, scores: Scores) -> float:
+        """The dataset's own metric, for selecting on dev."""
+        return float(OVERALL[self.metric](self.task.tally(gold, self.task.decide(scores))))
+
+    def progress(self, share: float) -> None:
+        """Report how much of the training is done, from 0 to 1."""
+        if self.on_progress:
+            self.on_progress(share)
+
+    def shared(self, key: Hashable, create: Callable[[], _Work], texts: Sequence[str]) -> _Work:
+        """Label-free work per text that runs can share, with `texts` added to it.
+
+        The time is kept out of the run's own. Each run is charged what its texts cost when they
+        were first added, so the cache makes no model look cheap.
+        """
+        start = time.perf_counter()
+        # Work that fails halfway is not put back, so that no later run builds on it.
+        work, costs = self.cache.pop(key, None) or (create(), {})
+        distinct = dict.fromkeys(texts)
+        if new := [text for text in distinct if text not in costs]:
+            work.add(new)
+            costs.update(dict.fromkeys(new, (time.perf_counter() - start) / len(new)))
+        self.cache[key] = work, costs
+        self.shared_seconds += sum(map(costs.__getitem__, distinct))
+        self.shared_spent += time.perf_counter() - start
+        return cast(_Work, work)

@@ -1,0 +1,61 @@
+"""Facts about the machine that a run used. None of them names the machine or its user."""
+
+import os
+import platform
+import re
+import threading
+from functools import cache
+from importlib import metadata
+from pathlib import Path
+from typing import Self
+
+import psutil
+
+from czbench.store.records import Environment
+
+
+@cache
+def cores() -> int:
+    """The cores that this process may use, which a batch system or container can limit."""
+    import loky
+
+    return min(int(loky.cpu_count()), psutil.cpu_count(logical=False) or os.cpu_count() or 1)
+
+
+@cache
+def environment() -> Environment:
+    info = Path("/proc/cpuinfo")
+    model = re.search(r"model name\s*: (.+)", info.read_text()) if info.exists() else None
+    return Environment(
+        czbench=metadata.version("czbench"),
+        python=platform.python_version(),
+        system=f"{platform.system()} {platform.machine()}",
+        processor=model[1] if model else platform.processor(),
+        cores=cores(),
+    )
+
+
+class PeakMemory:
+    """Sampled, because the system's own peak never comes down after a large run."""
+
+    def __init__(self) -> None:
+        self.megabytes = 0.0
+        self._process = psutil.Process()
+        self._done = threading.Event()
+        self._thread = threading.Thread(target=self._watch, daemon=True)
+
+    def __enter__(self) -> Self:
+        self._thread.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._done.set()
+        self._thread.join()
+        self._sample()
+
+    def _watch(self) -> None:
+        while not self._done.wait(0.1):
+            self._sample()
+
+    def _sample(self) -> None:
+        self.megabytes = max(self.megabytes, round(self._process.memory_info().rss / 1e6))

@@ -1,0 +1,50 @@
+"""Matching a plan against what a results folder already holds."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from czbench.execute.single import Job
+from czbench.plan.identity import changes, identify, revision
+from czbench.plan.planner import Plan
+from czbench.store.folder import ResultFolder
+from czbench.store.records import Identity, RunResult
+
+
+@dataclass(frozen=True)
+class Slot:
+    """One planned run, and the stored runs with its specs, fold and seed."""
+
+    job: Job
+    reusable: RunResult | None
+    stale: Sequence[RunResult]
+
+    @property
+    def reasons(self) -> list[str]:
+        """Why the newest stored run will not do."""
+        if self.reusable or not self.stale:
+            return []
+        newest = max(self.stale, key=lambda run: run.created)
+        return changes(newest.identity, self.job.identity)
+
+
+def survey(plan: Plan, folder: ResultFolder, plugin_files: Sequence[str]) -> list[Slot]:
+    revisions: dict[str, str | None] = {}
+    identities: dict[tuple[str, ...], Identity] = {}
+    stored: dict[tuple[tuple[str, ...], int, int], list[RunResult]] = {}
+    slots = []
+    for run in plan.runs:
+        setting, specs = run.setting, run.setting.specs
+        if setting.model.spec not in revisions:
+            revisions[setting.model.spec] = revision(setting)
+        if specs not in identities:
+            corpus = plan.corpora[setting.dataset.spec]
+            identities[specs] = identify(setting, corpus, revisions[setting.model.spec])
+            for result in folder.like(identities[specs]):
+                stored.setdefault((specs, result.fold, result.seed), []).append(result)
+        identity = identities[specs]
+        found = stored.get((specs, run.fold, run.seed), [])
+        same = [result for result in found if result.identity.digest == identity.digest]
+        stale = [result for result in found if result.identity.digest != identity.digest]
+        job = Job(run, identity, run.command(plugin_files))
+        slots.append(Slot(job, same[0] if same else None, stale))
+    return slots

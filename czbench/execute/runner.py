@@ -1,0 +1,127 @@
+"""Carrying out a plan: check, run what is missing, and store each result as it comes."""
+
+import logging
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+
+import numpy as np
+
+from czbench.data.corpus import Corpus
+from czbench.data.split import Splitter
+from czbench.execute.executors import Failed, run_here, run_in_workers
+from czbench.execute.machine import cores
+from czbench.execute.resume import Slot
+from czbench.execute.single import Finished, Job, Workspace
+from czbench.plan.planner import Plan
+from czbench.plugins.contracts import Metric
+from czbench.plugins.registry import Registry
+from czbench.score.evaluation import Predictions, apply_metric
+from czbench.specs.resolve import Configured
+from czbench.store.folder import ResultFolder
+from czbench.store.records import RunResult
+
+# Below this many characters over all runs, starting workers takes longer than it saves.
+_WORTH_WORKERS = 5_000_000
+# Each worker holds its own corpus and features, so more must be asked for.
+_MOST_WORKERS = 8
+
+log = logging.getLogger("czbench")
+
+
+@dataclass(frozen=True)
+class Failure:
+    run: str
+    reason: str
+    traceback: str
+
+
+class Runner:
+    def __init__(self, plan: Plan, folder: ResultFolder, registry: Registry) -> None:
+        self._corpora, self._folder, self._registry = plan.corpora, folder, registry
+        self.results: list[RunResult] = []
+        self.failures: list[Failure] = []
+
+    def run(self, slots: Sequence[Slot], workers: int | None, progress: bool) -> None:
+        self.results += [slot.reusable for slot in slots if slot.reusable]
+        pending = {id(slot.job): slot for slot in slots if not slot.reusable}
+        reasons = Counter("; ".join(slot.reasons) for slot in pending.values() if slot.stale)
+        for reason, count in reasons.items():
+            log.warning("%d stored run(s) will be superseded: %s.", count, reason)
+        jobs = [slot.job for slot in pending.values()]
+        for job, outcome in self._execute(jobs, workers, progress) if jobs else ():
+            if isinstance(outcome, Failed):
+                self.failures.append(Failure(str(job.run), outcome.reason, outcome.traceback))
+                continue
+            self._folder.save(outcome.result, outcome.scores)
+            self.results.append(outcome.result)
+            for old in pending[id(job)].stale:
+                self._folder.supersede(old)
+
+    def _execute(
+        self, jobs: Sequence[Job], workers: int | None, shown: bool
+    ) -> Iterator[tuple[Job, Finished | Failed]]:
+        from czbench.execute.progress import RunProgress
+
+        workspaces = self._prepare(jobs)
+        with RunProgress(jobs, shown) as progress:
+            for group, count in _share_out(jobs, workers, self._corpora):
+                if count == 1:
+                    outcomes = run_here(group, workspaces, progress.update)
+                else:
+                    outcomes = run_in_workers(group, count, self._registry.files, progress.update)
+                with closing(outcomes):
+                    for job, outcome in outcomes:
+                        progress.finish(job)
+                        yield job, outcome
+
+    def _prepare(self, jobs: Sequence[Job]) -> dict[str, Workspace]:
+        """Meet every problem that can be foreseen before the first run starts."""
+        self._folder.ensure_writable()
+        workspaces: dict[str, Workspace] = {}
+        for job in jobs:
+            if (name := job.identity.dataset.spec) not in workspaces:
+                workspaces[name] = Workspace(self._corpora[name], Splitter(self._corpora[name]))
+            workspaces[name].splitter.rows(job.run.fold)
+        for setting in {job.identity.model.spec: job.run.setting for job in jobs}.values():
+            for model in setting.models:
+                model.prepare()
+        for corpus in (workspace.corpus for workspace in workspaces.values()):
+            self._folder.save_gold(corpus.fingerprint, corpus.documents.labels)
+        return workspaces
+
+    def add_metric(self, metric: Configured[Metric]) -> None:
+        """Score stored predictions, so that a metric added later costs no training."""
+        for index, result in enumerate(self.results):
+            corpus = self._corpora[result.identity.dataset.spec]
+            gold = corpus.documents.labels[result.test.ids]
+            predicted, scores = np.array(result.test.predicted), self._folder.scores(result)
+            try:
+                values = apply_metric(metric, Predictions(corpus.task, gold, predicted, scores))
+            except Exception as error:
+                failed = Failed.from_error(error)
+                where = f"{metric.spec} on {' '.join(result.identity.specs)}, fold {result.fold}"
+                self.failures.append(Failure(where, failed.reason, failed.traceback))
+                continue
+            if result.extra_metrics.get(metric.spec) != values:
+                extra = result.extra_metrics | {metric.spec: values}
+                self.results[index] = result.model_copy(update={"extra_metrics": extra})
+                self._folder.save(self.results[index])
+
+
+def _share_out(
+    jobs: Sequence[Job], workers: int | None, corpora: Mapping[str, Corpus]
+) -> list[tuple[Sequence[Job], int]]:
+    """Groups of jobs, each with the number of processes to run it in."""
+    if workers:
+        return [(jobs, min(workers, len(jobs)))]
+    light: list[Job] = []
+    heavy: list[Job] = []
+    for job in jobs:
+        greedy = any(model.multithreaded for model in job.run.setting.models)
+        (heavy if greedy else light).append(job)
+    sizes = {name: sum(map(len, corpus.documents.texts)) for name, corpus in corpora.items()}
+    work = sum(sizes[job.identity.dataset.spec] for job in light)
+    count = min(cores(), _MOST_WORKERS, len(light)) if work >= _WORTH_WORKERS else 1
+    return [(light, count), (heavy, 1)]

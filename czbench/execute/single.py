@@ -1,0 +1,111 @@
+"""One run, from its split to its result."""
+
+import time
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+
+import numpy as np
+
+from czbench.data.corpus import Corpus
+from czbench.data.documents import Documents, Scores, Split
+from czbench.data.split import Splitter
+from czbench.execute.context import Context, ModelContext, SharedCache, derive_seed
+from czbench.execute.machine import PeakMemory, environment
+from czbench.plan.planner import Run
+from czbench.plugins.contracts import Predictor
+from czbench.score.evaluation import evaluate
+from czbench.store.records import Cost, Detail, Identity, RunResult
+
+
+@dataclass(frozen=True)
+class Job:
+    """All that a worker is sent. It holds no data: a worker loads the corpus itself."""
+
+    run: Run
+    identity: Identity
+    command: str
+
+
+@dataclass(frozen=True)
+class Finished:
+    result: RunResult
+    scores: Scores
+
+
+@dataclass(frozen=True)
+class Workspace:
+    """What the runs on one corpus share within a process."""
+
+    corpus: Corpus
+    splitter: Splitter
+    cache: SharedCache = field(default_factory=dict)
+
+
+def perform(job: Job, workspace: Workspace, on_progress: Callable[[float], None]) -> Finished:
+    run, corpus, task = job.run, workspace.corpus, workspace.corpus.task
+    seed = derive_seed(corpus.fingerprint, run.fold, run.seed)
+    context = ModelContext(
+        task, seed, metric=corpus.metric, on_progress=on_progress, cache=workspace.cache
+    )
+    for model in run.setting.models:
+        model.warm_up()
+    with PeakMemory() as memory:
+        split, perturbation_details = _perturb(workspace.splitter.split(run.fold), run, context)
+        start = _own_clock(context)
+        predictor = run.setting.model.plugin.fit(split.train, split.dev, context)
+        fitted = _own_clock(context)
+        test_scores = _predict(predictor, split.test, context)
+        predicted = _own_clock(context)
+        dev_scores = _predict(predictor, split.dev.unlabelled(), context)
+    result = RunResult(
+        created=datetime.now(UTC),
+        command=job.command,
+        identity=job.identity,
+        fold=run.fold,
+        seed=run.seed,
+        environment=environment(),
+        cost=Cost(
+            fit_seconds=round(fitted - start, 4),
+            predict_seconds=round(predicted - fitted, 4),
+            shared_seconds=round(context.shared_seconds, 4),
+            peak_memory_mb=memory.megabytes,
+        ),
+        n_train=len(split.train),
+        overlap=workspace.splitter.overlap(run.fold),
+        details=context.details,
+        perturbation_details=perturbation_details,
+        curve=tuple(context.curve),
+        dev=evaluate(task, split.dev.ids, split.dev.labels, dev_scores),
+        test=evaluate(task, split.test.ids, corpus.documents.labels[split.test.ids], test_scores),
+    )
+    return Finished(result, test_scores)
+
+
+def _own_clock(context: ModelContext) -> float:
+    """A clock that stands still during shared work."""
+    return time.perf_counter() - context.shared_spent
+
+
+def _perturb(split: Split, run: Run, base: Context) -> tuple[Split, tuple[dict[str, Detail], ...]]:
+    test_ids = split.test.ids.copy()
+    uses: Counter[str] = Counter()
+    details = []
+    for step in run.setting.perturbations:
+        # The seed ignores the options, so that the points of a sweep share their randomness.
+        uses[name := step.plugin.name] += 1
+        context = Context(base.task, derive_seed(base.seed, name, uses[name]))
+        split = step.plugin.apply(split, context)
+        details.append(context.details)
+        if not np.array_equal(split.test.ids, test_ids):
+            raise ValueError(f"{step.spec} changed which documents are tested")
+        if np.isin(test_ids, np.concatenate([split.train.ids, split.dev.ids])).any():
+            raise ValueError(f"{step.spec} put test documents into train or dev")
+    return split, tuple(details)
+
+
+def _predict(predictor: Predictor, documents: Documents, context: Context) -> Scores:
+    scores = np.asarray(predictor.scores(documents), dtype=np.float32)
+    context.task.check_scores(scores, len(documents))
+    return scores

@@ -1,0 +1,1 @@
+"""From studies to the list of runs."""

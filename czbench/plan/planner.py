@@ -1,0 +1,131 @@
+"""Expanding grids into runs."""
+
+import itertools
+import math
+import shlex
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from czbench.data.corpus import Corpus, load
+from czbench.errors import InputError
+from czbench.plan.study import Grid
+from czbench.plugins.contracts import Dataset, Model, Perturbation, Plugin
+from czbench.plugins.registry import Registry
+from czbench.score.metrics import OVERALL
+from czbench.specs.resolve import MAX_RUNS, Configured, P, resolve
+
+
+@dataclass(frozen=True)
+class Setting:
+    """What one row of a table stands for."""
+
+    dataset: Configured[Dataset]
+    model: Configured[Model]
+    perturbations: tuple[Configured[Perturbation], ...]
+
+    @property
+    def specs(self) -> tuple[str, ...]:
+        return self.dataset.spec, self.model.spec, *(step.spec for step in self.perturbations)
+
+    @property
+    def plugins(self) -> list[Plugin]:
+        """Every plugin that takes part, wrapped models included."""
+        found: list[Plugin] = [self.dataset.plugin, self.model.plugin]
+        found += [step.plugin for step in self.perturbations]
+        return [inner for plugin in found for inner in _with_wrapped(plugin)]
+
+    @property
+    def models(self) -> list[Model]:
+        return [plugin for plugin in self.plugins if isinstance(plugin, Model)]
+
+
+def _with_wrapped(plugin: Plugin) -> Iterator[Plugin]:
+    yield plugin
+    for _, value in plugin:
+        if isinstance(value, Plugin):
+            yield from _with_wrapped(value)
+
+
+@dataclass(frozen=True)
+class Run:
+    setting: Setting
+    fold: int
+    seed: int
+
+    def __str__(self) -> str:
+        return f"{' '.join(self.setting.specs)}, fold {self.fold}, seed {self.seed}"
+
+    def command(self, plugin_files: Iterable[str] = ()) -> str:
+        dataset, model, *perturbations = self.setting.specs
+        words = ["czbench", "run", "-d", dataset, "-m", model]
+        words += [word for spec in perturbations for word in ("-p", spec)]
+        words += ["--folds", str(self.fold), "--seeds", str(self.seed + 1)]
+        return shlex.join(words + [word for file in plugin_files for word in ("--plugin", file)])
+
+
+@dataclass(frozen=True)
+class Plan:
+    runs: Sequence[Run]
+    corpora: Mapping[str, Corpus]  # by dataset spec
+
+
+def make_plan(grids: Sequence[Grid], registry: Registry) -> Plan:
+    # Every spec is checked before any corpus is read or downloaded.
+    expanded = [(grid, _settings(grid, registry)) for grid in grids]
+    corpora: dict[str, Corpus] = {}
+    runs: dict[tuple[object, ...], Run] = {}
+    for grid, settings in expanded:
+        for setting in settings:
+            if (name := setting.dataset.spec) not in corpora:
+                corpora[name] = load(setting.dataset.plugin)
+            _check_support(setting, corpora[name])
+            folds = _folds(grid, name, corpora[name])
+            _check_size(len(runs) + len(folds) * grid.seeds)
+            for fold, seed in itertools.product(folds, range(grid.seeds)):
+                runs.setdefault((setting.specs, fold, seed), Run(setting, fold, seed))
+    return Plan(list(runs.values()), corpora)
+
+
+def _settings(grid: Grid, registry: Registry) -> list[Setting]:
+    def expand(contract: type[P], specs: Sequence[str]) -> list[Configured[P]]:
+        return [one for spec in specs for one in resolve(contract, spec, registry)]
+
+    datasets, models = expand(Dataset, grid.datasets), expand(Model, grid.models)
+    if not (datasets and models):
+        raise InputError(
+            "Give a study, or at least one dataset (-d) and one model (-m). "
+            "`czbench list` shows what there is."
+        )
+    sweeps = [expand(Perturbation, [spec]) for spec in grid.perturbations]
+    _check_size(math.prod(map(len, [datasets, models, *sweeps])))
+    return [
+        Setting(dataset, model, steps)
+        for dataset in datasets
+        for steps in itertools.product(*sweeps)
+        for model in models
+    ]
+
+
+def _check_size(runs: int) -> None:
+    if runs > MAX_RUNS:
+        raise InputError(f"That would be {runs:,} runs or more; one command takes {MAX_RUNS:,}.")
+
+
+def _check_support(setting: Setting, corpus: Corpus) -> None:
+    if corpus.metric not in OVERALL:
+        raise InputError(f"The metric of {setting.dataset.spec} must be one of {list(OVERALL)}.")
+    for plugin in setting.plugins:
+        if corpus.task.name not in plugin.tasks:
+            raise InputError(
+                f"{setting.dataset.spec} is {corpus.task.name} data, and {plugin.name} takes "
+                f"only {' or '.join(plugin.tasks)}."
+            )
+
+
+def _folds(grid: Grid, name: str, corpus: Corpus) -> Sequence[int]:
+    if grid.folds is None:
+        return range(corpus.folds)
+    if not grid.folds or not all(0 <= fold < corpus.folds for fold in grid.folds):
+        asked = ",".join(map(str, grid.folds))
+        raise InputError(f"{name} has folds 0 to {corpus.folds - 1}, and '{asked}' was asked for.")
+    return grid.folds

@@ -1,0 +1,90 @@
+"""What `list` and `describe` say about plugins."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from czbench.errors import InputError, nearest, summary
+from czbench.plan.study import read_study
+from czbench.plugins import options
+from czbench.plugins.registry import PLURALS, Entry, Registry
+from czbench.specs.canonical import format_value
+
+_KINDS = {plural: kind for kind, plural in PLURALS.items() if kind != "command"}
+
+
+@dataclass(frozen=True)
+class OptionInfo:
+    name: str
+    accepts: str
+    default: str | None
+    required: bool
+    description: str
+
+
+@dataclass(frozen=True)
+class PluginInfo:
+    kind: str
+    name: str
+    description: str
+    package: str
+    tasks: tuple[str, ...] = ()
+    licence: str | None = None
+    citation: str | None = None
+    notice: str | None = None
+    options: tuple[OptionInfo, ...] = ()
+    source: str | None = None  # a study's file
+
+
+def list_plugins(
+    kind: str | None = None, *, plugins: Iterable[str | Path] | Registry = ()
+) -> list[PluginInfo]:
+    """The datasets, models, perturbations, metrics or studies; all of them without `kind`."""
+    registry = Registry.of(plugins)
+    if kind and (kind := PLURALS.get(kind, kind)) not in _KINDS:
+        raise InputError(f"'{kind}' cannot be listed. {nearest(kind, _KINDS)}")
+    kinds = [_KINDS[kind]] if kind else _KINDS.values()
+    return [_info(entry) for one in kinds for entry in registry.of_kind(one)]
+
+
+def describe(name: str, *, plugins: Iterable[str | Path] | Registry = ()) -> list[PluginInfo]:
+    """Everything called `name`: a dataset and a study, say, may share one."""
+    registry = Registry.of(plugins)
+    kinds = [kind for kind in _KINDS.values() if name in registry.names(kind)]
+    if not kinds:
+        names = {entry.name for entry in registry.entries}
+        raise InputError(f"Nothing is called '{name}'. {nearest(name, names)}")
+    return [_info(registry.get(kind, name)) for kind in kinds]
+
+
+def _info(entry: Entry) -> PluginInfo:
+    if entry.kind == "study":
+        try:
+            description = read_study(Path(entry.target)).description
+            source = Path(entry.target).read_text("utf-8-sig", "replace")
+        except InputError as error:
+            description, source = f"Broken: {summary(error)}", None
+        return PluginInfo("study", entry.name, description, entry.package, source=source)
+    plugin = entry.target
+    return PluginInfo(
+        kind=entry.kind,
+        name=entry.name,
+        description=plugin.description(),
+        package=entry.package,
+        tasks=plugin.tasks,
+        licence=plugin.licence,
+        citation=plugin.citation,
+        notice=getattr(plugin, "notice", None),
+        options=tuple(
+            OptionInfo(
+                name=name,
+                accepts=options.accepted(field),
+                default=None
+                if field.is_required() or field.default is None
+                else format_value(field.get_default(call_default_factory=True)),
+                required=field.is_required(),
+                description=options.explanation(plugin, name),
+            )
+            for name, field in plugin.model_fields.items()
+        ),
+    )

@@ -1,0 +1,158 @@
+"""The classes that plugins extend."""
+
+from __future__ import annotations
+
+import inspect
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, TypeVar, cast
+
+from pydantic import BaseModel, ConfigDict, Field
+
+if TYPE_CHECKING:
+    from czbench.data.documents import Documents, Labelled, Scores, Split
+    from czbench.data.files import Files
+    from czbench.execute.context import Context, ModelContext
+    from czbench.score.evaluation import Predictions
+
+TaskName = Literal["single-label", "multi-label", "tagging"]
+Part = Literal["train", "dev", "test"]
+_T = TypeVar("_T")
+
+
+def option(default: _T, description: str, **limits: Any) -> _T:
+    """Declare an option; `...` as the default makes it required. Limits are pydantic's."""
+    return cast(_T, Field(default, description=description, **limits))
+
+
+class Plugin(BaseModel, ABC):
+    """Fields are the options, and the docstring's first line is the description."""
+
+    # Validators are built on first use, so that listing plugins stays quick.
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True, allow_inf_nan=False)
+
+    name: ClassVar[str]
+    tasks: ClassVar[tuple[TaskName, ...]] = ("single-label",)
+    licence: ClassVar[str | None] = None
+    citation: ClassVar[str | None] = None
+    # Distributions that compute the results. A new version of one makes stored runs stale.
+    libraries: ClassVar[tuple[str, ...]] = ()
+
+    @classmethod
+    def description(cls) -> str:
+        return (inspect.getdoc(cls) or "").partition("\n")[0] if cls.__doc__ else ""
+
+    @classmethod
+    def claim(cls, shorthand: str) -> Mapping[str, str] | None:
+        """The options that `shorthand` stands for, if this plugin takes it in place of a name."""
+        return None
+
+
+@dataclass(frozen=True, slots=True)
+class Example:
+    """One document. Those of one `group` stay together in the splits that czbench makes."""
+
+    text: str
+    label: Any
+    split: Part | None = None
+    group: str | None = None
+    fields: Mapping[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, slots=True)
+class Skipped:
+    """A row that was read but is not used. It is counted under `reason`."""
+
+    reason: str
+
+
+@dataclass(frozen=True)
+class Published:
+    """How to recognise the published corpus: by its rows, and by its fingerprint where known."""
+
+    rows: int
+    fingerprint: str | None = None
+
+
+class Dataset(Plugin):
+    """A source of labelled documents."""
+
+    folds: ClassVar[int] = 10
+    metric: ClassVar[str] = "macro-f1"
+    published: ClassVar[Published | None] = None
+    # Said under every table of this dataset, for example that its labels are model-made.
+    notice: ClassVar[str | None] = None
+
+    @abstractmethod
+    def read(self) -> Iterable[Example | Skipped]:
+        """Yield every row, in the same order each time."""
+
+    def task(self) -> TaskName:
+        return self.tasks[0]
+
+
+class DownloadedDataset(Dataset):
+    """A corpus that czbench finds on disk or downloads."""
+
+    homepage: ClassVar[str]
+
+    path: str | None = option(None, "The corpus as an archive or a folder.", min_length=1)
+    url: str = option(cast(str, ...), "Where to download it from when it is not on disk.")
+
+    @abstractmethod
+    def parse(self, files: Files) -> Iterable[Example | Skipped]:
+        """Yield every row of the corpus in `files`."""
+
+    def read(self) -> Iterable[Example | Skipped]:
+        from czbench.data.sources import read_source
+
+        return read_source(self)
+
+
+class Predictor(ABC):
+    """A trained model."""
+
+    @abstractmethod
+    def scores(self, documents: Documents) -> Scores:
+        """One row per document and one column per class; higher means likelier."""
+
+
+class Model(Plugin):
+    """A way to train. An option typed `Model` takes a spec, which is how wrappers work."""
+
+    # Models that use every core themselves run one at a time unless `--jobs` says otherwise.
+    multithreaded: ClassVar[bool] = False
+
+    def revision(self) -> str | None:
+        """What identifies outside files such as a checkpoint. Asked on every command: be quick."""
+        return None
+
+    def prepare(self) -> None:
+        """Fetch and check what training needs, before any run starts. Raise `InputError`."""
+
+    def warm_up(self) -> None:
+        """Import what `fit` needs. This is not timed, so a process's first run looks no slower."""
+
+    @abstractmethod
+    def fit(self, train: Labelled, dev: Labelled, context: ModelContext) -> Predictor:
+        """Learn from `train`. Use `dev` only to select."""
+
+
+class Perturbation(Plugin):
+    """A change to the data between splitting and training."""
+
+    @abstractmethod
+    def apply(self, split: Split, context: Context) -> Split:
+        """Return the changed split. Draw randomness from `context.random` alone."""
+
+
+class Metric(Plugin):
+    """A figure computed from a run's test predictions."""
+
+    def prepare(self) -> None:
+        """Fetch and check what the metric needs, before any run starts. Raise `InputError`."""
+
+    @abstractmethod
+    def compute(self, predictions: Predictions) -> float | Mapping[str, float]:
+        """One value, or several by name."""

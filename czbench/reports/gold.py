@@ -1,0 +1,45 @@
+"""Gold labels for a report: from the results folder, or else from the corpus."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from czbench.data.corpus import load
+from czbench.data.documents import Labels
+from czbench.errors import InputError, summary
+from czbench.plugins.registry import Registry
+from czbench.specs.canonical import HIDDEN
+from czbench.store.folder import ResultFolder
+from czbench.store.records import Identity
+
+
+class GoldLabels:
+    def __init__(self, folder: ResultFolder, plugins: Iterable[str | Path] | Registry) -> None:
+        self._folder, self._plugins = folder, plugins
+        self._known: dict[str, Labels] = {}
+
+    def __call__(self, identity: Identity) -> Labels:
+        fingerprint = identity.data.fingerprint
+        if fingerprint not in self._known:
+            stored = self._folder.gold(fingerprint)
+            self._known[fingerprint] = self._reload(identity) if stored is None else stored
+        return self._known[fingerprint]
+
+    def _reload(self, identity: Identity) -> Labels:
+        dataset = identity.dataset
+        # A result may come from anyone, so it does not get to say where to download from.
+        options = {
+            name: value
+            for name, value in dataset.options.items()
+            if name != "url" and HIDDEN not in str(value)
+        }
+        missing = f"'{self._folder.root}' has no gold labels for {dataset.spec}"
+        self._plugins = Registry.of(self._plugins)
+        try:
+            corpus = load(self._plugins.get("dataset", dataset.name).target(**options))
+        except (InputError, ValidationError) as error:
+            raise InputError(f"{missing}, and reloading failed: {summary(error)}") from error
+        if corpus.fingerprint != identity.data.fingerprint:
+            raise InputError(f"{missing}, and the corpus here is not the one that was scored.")
+        return corpus.documents.labels

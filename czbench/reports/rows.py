@@ -1,0 +1,168 @@
+"""One row per dataset, model and perturbation setting."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from statistics import fmean
+
+import numpy as np
+
+from czbench.data.documents import Labels
+from czbench.data.tasks import task_type
+from czbench.errors import InputError
+from czbench.score.intervals import bootstrap
+from czbench.score.metrics import OVERALL, PER_CLASS
+from czbench.store.records import Identity, RunResult
+
+log = logging.getLogger("czbench")
+
+
+@dataclass(frozen=True)
+class Estimate:
+    value: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class Row:
+    """Scores run from 0 to 1. They, the sizes and the times are means over the runs."""
+
+    dataset: str
+    model: str
+    perturbations: list[str]
+    metric: str
+    score: float
+    low: float
+    high: float
+    dev_score: float
+    metrics: dict[str, float]
+    intervals: dict[str, tuple[float, float]]
+    runs: int
+    fold_scores: dict[int, float]
+    total_folds: int
+    collapsed: int  # runs that predicted one class only
+    n_train: float
+    n_dev: float
+    n_test: float
+    overlap: float
+    truncated: float  # share of training texts cut short
+    fit_seconds: float
+    predict_seconds: float
+    shared_seconds: float
+    per_class: dict[str, dict[str, Estimate]]
+    confusion: list[list[int]]  # summed over the runs; gold classes in rows
+    task: str
+    given_split: bool
+    fingerprint: str
+    status: str
+    skipped: dict[str, int]
+    notice: str | None
+
+    @property
+    def protocol(self) -> tuple[object, ...]:
+        """Rows are ranked together only if this is equal."""
+        split = self.total_folds, self.given_split
+        return self.fingerprint, self.status, split, tuple(self.per_class), self.metric
+
+
+def build_rows(results: Iterable[RunResult], gold_of: Callable[[Identity], Labels]) -> list[Row]:
+    settings: dict[tuple[object, ...], list[RunResult]] = defaultdict(list)
+    for result in results:
+        settings[result.identity.specs, result.identity.data.fingerprint].append(result)
+    current = map(_newest_version, settings.values())
+    return [_row(runs, gold_of(runs[0].identity)) for runs in current]
+
+
+def _newest_version(runs: Sequence[RunResult]) -> list[RunResult]:
+    """A row never averages across code versions, and counts a copied run once."""
+    newest = max(runs, key=lambda run: run.created).identity
+    kept = [run for run in runs if run.identity.digest == newest.digest]
+    if len(kept) < len(runs):
+        log.warning(
+            "%s: %d run(s) made with other code, libraries or checkpoint are left out.",
+            " ".join(newest.specs),
+            len(runs) - len(kept),
+        )
+    distinct = {(run.fold, run.seed): run for run in kept}
+    return [distinct[key] for key in sorted(distinct)]
+
+
+def _row(runs: Sequence[RunResult], gold: Labels) -> Row:
+    identity, data = runs[0].identity, runs[0].identity.data
+    task = task_type(data.task)(data.classes)
+    by_fold: dict[int, list[RunResult]] = defaultdict(list)
+    for run in runs:
+        by_fold[run.fold].append(run)
+    try:
+        folds = [
+            (gold[seeds[0].test.ids], [np.array(run.test.predicted) for run in seeds])
+            for seeds in by_fold.values()
+        ]
+        bounds = bootstrap(task, folds)
+        confusion = np.sum([task.confusion(g, one) for g, seeds in folds for one in seeds], axis=0)
+    except (IndexError, ValueError) as error:
+        name = " ".join(identity.specs)
+        raise InputError(f"The stored predictions of {name} do not fit its labels.") from error
+
+    def mean(value: Callable[[RunResult], float]) -> float:
+        return fmean(map(value, runs))
+
+    metrics = _means([_all_metrics(run) for run in runs])
+    per_class = {
+        name: np.mean([run.test.per_class[name] for run in runs], axis=0) for name in PER_CLASS
+    }
+    intervals = {name: (float(bounds[name][0]), float(bounds[name][1])) for name in OVERALL}
+    return Row(
+        dataset=identity.dataset.spec,
+        model=identity.model.spec,
+        perturbations=[step.spec for step in identity.perturbations],
+        metric=data.metric,
+        score=metrics[data.metric],
+        low=intervals[data.metric][0],
+        high=intervals[data.metric][1],
+        dev_score=mean(lambda run: run.dev.metrics[data.metric]),
+        metrics=metrics,
+        intervals=intervals,
+        runs=len(runs),
+        fold_scores={
+            fold: fmean(run.test.metrics[data.metric] for run in seeds)
+            for fold, seeds in by_fold.items()
+        },
+        total_folds=data.folds,
+        collapsed=sum(run.test.collapsed for run in runs),
+        n_train=mean(lambda run: run.n_train),
+        n_dev=mean(lambda run: len(run.dev.ids)),
+        n_test=mean(lambda run: len(run.test.ids)),
+        overlap=mean(lambda run: run.overlap),
+        truncated=mean(lambda run: float(run.details.get("truncated", 0))),
+        fit_seconds=mean(lambda run: run.cost.fit_seconds),
+        predict_seconds=mean(lambda run: run.cost.predict_seconds),
+        shared_seconds=mean(lambda run: run.cost.shared_seconds),
+        per_class={
+            label: {
+                name: Estimate(float(values[column]), *bounds[name][:, column].tolist())
+                for name, values in per_class.items()
+            }
+            for column, label in enumerate(data.classes)
+        },
+        confusion=confusion.tolist(),
+        task=data.task,
+        given_split=data.given_split,
+        fingerprint=data.fingerprint,
+        status=data.status,
+        skipped=data.skipped,
+        notice=data.notice,
+    )
+
+
+def _all_metrics(run: RunResult) -> dict[str, float]:
+    extra = {name: value for named in run.extra_metrics.values() for name, value in named.items()}
+    return run.test.metrics | {name: extra[name] for name in extra if name not in OVERALL}
+
+
+def _means(runs: Sequence[dict[str, float]]) -> dict[str, float]:
+    """Only of the metrics that every run has: a mean over some of them would not compare."""
+    shared = [name for name in runs[0] if all(name in run for run in runs)]
+    return {name: fmean(run[name] for run in runs) for name in shared}

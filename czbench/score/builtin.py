@@ -1,0 +1,74 @@
+"""The core's own metrics, registered like any other plugin's."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, cast
+
+from pydantic import ConfigDict
+
+from czbench.plugins.contracts import Metric, option
+from czbench.plugins.hooks import hookimpl
+
+if TYPE_CHECKING:
+    from czbench.score.evaluation import Predictions
+
+
+class _Tallied(Metric):
+    def compute(self, predictions: Predictions) -> float:
+        from czbench.score.metrics import OVERALL
+
+        tally = predictions.task.tally(predictions.gold, predictions.predicted)
+        return float(OVERALL[self.name](tally))
+
+
+class Accuracy(_Tallied):
+    """The share of documents that are labelled right."""
+
+    name = "accuracy"
+
+
+class MacroF1(_Tallied):
+    """Mean F1 of the classes that occur in the gold labels or the predictions."""
+
+    name = "macro-f1"
+
+
+class MicroF1(_Tallied):
+    """F1 over all decisions together."""
+
+    name = "micro-f1"
+
+
+class Mcc(_Tallied):
+    """Matthews correlation coefficient, from -1 to 1."""
+
+    name = "mcc"
+
+
+class EvaluateModule(Metric):
+    """Any Hugging Face `evaluate` module; other options are passed on to it."""
+
+    model_config = ConfigDict(extra="allow")
+    name = "evaluate"
+
+    module: str = option(cast(str, ...), "The module's name on the Hub, or its local path.")
+
+    @classmethod
+    def claim(cls, shorthand: str) -> Mapping[str, str]:
+        return {"module": shorthand}
+
+    def prepare(self) -> None:
+        from czbench.score.evaluate_modules import load_module
+
+        load_module(self.module)
+
+    def compute(self, predictions: Predictions) -> Mapping[str, float]:
+        from czbench.score.evaluate_modules import compute
+
+        return compute(self.module, predictions, self.model_extra or {})
+
+
+@hookimpl
+def register_metrics() -> list[type[Metric]]:
+    return [Accuracy, MacroF1, MicroF1, Mcc, EvaluateModule]

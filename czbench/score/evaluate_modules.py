@@ -1,0 +1,66 @@
+"""Feeding predictions to a Hugging Face `evaluate` module."""
+
+import json
+import os
+from collections.abc import Mapping
+from functools import cache
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from czbench.errors import InputError, nearest, summary
+from czbench.score.evaluation import Predictions
+from czbench.score.metrics import OVERALL
+
+
+@cache
+def load_module(name: str) -> Any:
+    import evaluate
+
+    try:
+        # Without keep_in_memory, commands that run side by side collide on one cache file.
+        return evaluate.load(os.path.expanduser(name), keep_in_memory=True)
+    except Exception as error:
+        raise InputError(
+            f"'{name}' is not one of czbench's metrics, and `evaluate` cannot load it "
+            f"({summary(error)}). {nearest(name, OVERALL)}"
+        ) from error
+
+
+def compute(name: str, predictions: Predictions, options: Mapping[str, str]) -> dict[str, float]:
+    module = load_module(name)
+    features = module.features[0] if isinstance(module.features, list) else module.features
+    inputs = {column: _column(column, kind, predictions) for column, kind in features.items()}
+    found = module.compute(**inputs, **{key: _typed(text) for key, text in options.items()})
+    values = {}
+    classes = predictions.task.classes
+    for key, value in found.items():
+        if isinstance(value, Real):
+            values[key] = float(value)
+        elif isinstance(value, list | np.ndarray) and np.shape(value) == (len(classes),):
+            values |= {f"{key}/{c}": float(one) for c, one in zip(classes, value, strict=True)}
+    return values
+
+
+def _column(column: str, kind: Any, predictions: Predictions) -> list[Any]:
+    """Each input in the type that the module declares, since `evaluate` casts without a word."""
+    dtype = getattr(kind, "dtype", None)
+    scalar = isinstance(dtype, str) and dtype != "list"
+    if column == "prediction_scores":
+        if (scores := predictions.scores) is None:
+            raise InputError("it needs class scores, and the run's scores file is missing")
+        if scalar and scores.shape[1] != 2:
+            raise InputError("it takes one score per document, which suits two classes only")
+        return list((scores[:, 1] if scalar else scores).tolist())
+    if column not in ("predictions", "references"):
+        raise InputError(f"it needs an input '{column}', which czbench does not have")
+    labels = (predictions.gold if column == "references" else predictions.predicted).tolist()
+    return [predictions.task.classes[label] for label in labels] if dtype == "string" else labels
+
+
+def _typed(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except ValueError:
+        return None if text.lower() == "none" else text

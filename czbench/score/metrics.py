@@ -1,0 +1,50 @@
+"""The built-in metrics, as functions of a tally. All of them work on many resamples at once."""
+
+from collections.abc import Callable, Mapping
+
+import numpy as np
+from numpy.typing import NDArray
+
+from czbench.data.tasks import Tally
+
+Values = NDArray[np.float64]
+
+
+def _ratio(above: Values, below: Values) -> Values:
+    return np.asarray(np.divide(above, below, out=np.zeros(np.shape(above)), where=below > 0))
+
+
+def precision(tally: Tally) -> Values:
+    return _ratio(tally.hits, tally.predicted)
+
+
+def recall(tally: Tally) -> Values:
+    return _ratio(tally.hits, tally.gold)
+
+
+def f1(tally: Tally) -> Values:
+    return _ratio(2 * tally.hits, tally.gold + tally.predicted)
+
+
+def accuracy(tally: Tally) -> Values:
+    return _ratio(tally.right, tally.documents)
+
+
+def macro_f1(tally: Tally) -> Values:
+    return _ratio(f1(tally).sum(axis=-1), (tally.gold + tally.predicted > 0).sum(axis=-1))
+
+
+def micro_f1(tally: Tally) -> Values:
+    return _ratio(2 * tally.hits.sum(axis=-1), (tally.gold + tally.predicted).sum(axis=-1))
+
+
+def mcc(tally: Tally) -> Values:
+    square = tally.documents**2
+    covariance = tally.right * tally.documents - (tally.gold * tally.predicted).sum(axis=-1)
+    spread = (square - (tally.gold**2).sum(axis=-1)) * (square - (tally.predicted**2).sum(axis=-1))
+    return _ratio(covariance, np.sqrt(spread))
+
+
+Formulas = Mapping[str, Callable[[Tally], Values]]
+OVERALL: Formulas = {"accuracy": accuracy, "macro-f1": macro_f1, "micro-f1": micro_f1, "mcc": mcc}
+PER_CLASS: Formulas = {"precision": precision, "recall": recall, "f1": f1}

@@ -1,0 +1,68 @@
+"""The one spelling of a spec, by which rows are named and matched. It is safe to publish."""
+
+import hashlib
+import os
+import re
+from collections.abc import Collection
+from pathlib import Path, PurePath
+from typing import Any
+
+from czbench.plugins.contracts import Plugin
+from czbench.specs.syntax import wrap
+
+HIDDEN = "…"
+_URL = re.compile(r"(\w[\w+.-]*://)(?:[^/?#]*@)?([^?#]*)(.*)", re.DOTALL)
+
+
+def canonical(plugin: Plugin, shorthand: str | None = None, implied: Collection[str] = ()) -> str:
+    """The name and the options that the user set, sorted. `implied` ones come with a shorthand."""
+    values = dict(plugin)
+    given = sorted((plugin.model_fields_set | set(plugin.model_extra or ())) - set(implied))
+    head = public(shorthand) if shorthand else plugin.name
+    return ":".join([head, *(f"{name}={format_value(values[name])}" for name in given)])
+
+
+def format_value(value: Any) -> str:
+    match value:
+        case bool():
+            return str(value).lower()
+        case float():
+            return repr(value + 0.0).removesuffix(".0").replace("e-0", "e-")
+        case Plugin():
+            return wrap(canonical(value))
+        case list() | tuple():
+            return f"[{','.join(map(format_value, value))}]"
+        case _:
+            return wrap(public(str(value)))
+
+
+def resolved_options(plugin: Plugin) -> dict[str, Any]:
+    """Every option, defaults included, as JSON values."""
+    return {name: _plain(value) for name, value in plugin}
+
+
+def _plain(value: Any) -> Any:
+    match value:
+        case Plugin():
+            return {"name": value.name, "options": resolved_options(value)}
+        case list() | tuple():
+            return [_plain(item) for item in value]
+        case None | bool() | int() | float():
+            return value
+        case _:
+            return public(str(value))
+
+
+def public(text: str) -> str:
+    """`text` without what would give away a user name, a machine's folders or a token."""
+    if url := _URL.fullmatch(text):
+        return url[1] + url[2] + (f"?{HIDDEN}" if url[3] else "")
+    home = Path.home()
+    parts = PurePath(text).parts
+    climbs_home = ".." in parts and home.name in parts
+    if not (os.path.isabs(text) or re.match(r"~[\w.-]*(/|$)", text) or climbs_home):
+        return text
+    path = Path(os.path.abspath(os.path.expanduser(text)))
+    # The digest keeps two runs/*/best folders apart.
+    digest = hashlib.sha256(os.fsencode(path)).hexdigest()[:6]
+    return f"{HIDDEN}{digest}/{path.name.replace(home.name, 'user') if home.name else path.name}"

@@ -1,0 +1,110 @@
+"""Turning a spec into validated plugins, one for each point of its sweep."""
+
+import itertools
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+from pydantic import ValidationError
+
+from czbench.errors import InputError, nearest
+from czbench.plugins import options
+from czbench.plugins.contracts import Model, Plugin
+from czbench.plugins.registry import CONTRACTS, Registry
+from czbench.specs import syntax
+from czbench.specs.canonical import canonical
+
+MAX_RUNS = 1_000_000
+P = TypeVar("P", bound=Plugin, covariant=True)
+
+
+@dataclass(frozen=True)
+class Configured(Generic[P]):
+    spec: str
+    plugin: P
+
+
+def resolve(contract: type[P], spec: str, registry: Registry) -> list[Configured[P]]:
+    kind = next(kind for kind, base in CONTRACTS.items() if base is contract)
+    parsed = syntax.parse(spec)
+    heads = [head.strip() for head in parsed.head.split(",")]
+    if heads[0] not in registry.names(kind):
+        heads = [parsed.head]
+    found: dict[str, Configured[P]] = {}
+    for head in heads:
+        plugin, implied = _identify(kind, head, registry)
+        swept = _check(plugin, parsed.options, implied)
+        for values in itertools.product(*swept.values()):
+            given = {**implied, **dict(zip(swept, values, strict=True))}
+            instance: Any = _instantiate(plugin, given, registry)
+            name = canonical(instance, head if implied else None, implied)
+            found.setdefault(name, Configured(name, instance))
+    return list(found.values())
+
+
+def resolve_one(contract: type[P], spec: str, registry: Registry) -> Configured[P]:
+    first, *others = resolve(contract, spec, registry)
+    if others:
+        raise InputError(f"'{spec}' is a sweep, and only one setting fits here.")
+    return first
+
+
+def _identify(kind: str, head: str, registry: Registry) -> tuple[type[Plugin], Mapping[str, str]]:
+    """The plugin that a name or shorthand stands for, and the options that a shorthand sets."""
+    name, colon, rest = head.partition(":")
+    if name in registry.names(kind):
+        plugin = registry.get(kind, name).target
+        if colon:
+            raise InputError(
+                f"In '{head}', options are written as :option=value, with no spaces or hyphens. "
+                + nearest(rest.partition("=")[0].strip(), plugin.model_fields)
+            )
+        return plugin, {}
+    for entry in registry.of_kind(kind):
+        if implied := entry.target.claim(head):
+            return registry.get(kind, entry.name).target, implied
+    return registry.get(kind, head).target, {}
+
+
+def _check(
+    plugin: type[Plugin], given: dict[str, list[str]], implied: Mapping[str, str]
+) -> dict[str, list[str]]:
+    fields = plugin.model_fields
+    for name, values in given.items():
+        if name not in fields and plugin.model_config.get("extra") != "allow":
+            raise InputError(f"{plugin.name} has no option '{name}'. {nearest(name, fields)}")
+        if name in implied:
+            raise InputError(f"'{implied[name]}' already stands for the {name}; give only one.")
+        if options.takes(fields.get(name), float):
+            syntax.refuse_decimal_comma(name, values)
+    if (size := math.prod(map(len, given.values()))) > MAX_RUNS:
+        raise InputError(f"The sweep of {plugin.name} has {size:,} points; {MAX_RUNS:,} at most.")
+    return given
+
+
+def _instantiate(plugin: type[Plugin], given: Mapping[str, str], registry: Registry) -> Plugin:
+    values: dict[str, Any] = dict(given)
+    for name, text in given.items():
+        field = plugin.model_fields.get(name)
+        if options.takes(field, Model):
+            values[name] = resolve_one(Model, text, registry).plugin
+        elif options.takes(field, tuple, list):
+            values[name] = syntax.split_list(text)
+    try:
+        return plugin.model_validate(values)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        reason = problem["msg"].removeprefix("Value error, ")
+        if not problem["loc"]:
+            raise InputError(f"{plugin.name}: {reason}") from error
+        name = str(problem["loc"][0])
+        if name not in given:
+            meaning = options.explanation(plugin, name)
+            raise InputError(f"{plugin.name} needs :{name}=... ({meaning})") from error
+        if allowed := options.choices(plugin.model_fields[name]):
+            reason = nearest(given[name], allowed)
+        raise InputError(
+            f"{plugin.name} cannot take {name}={given[name]}. {reason.rstrip('.')}"
+            + ("" if reason.endswith("?") else ".")
+        ) from error

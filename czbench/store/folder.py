@@ -1,0 +1,138 @@
+"""A results folder. Files are written whole or not at all, and none is ever deleted."""
+
+import hashlib
+import io
+import logging
+import os
+import re
+import secrets
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import TypeVar
+from zipfile import BadZipFile
+
+import numpy as np
+from pydantic import BaseModel, ValidationError
+
+from czbench.data.documents import Labels, Scores
+from czbench.errors import InputError
+from czbench.store.records import Gold, Identity, RunResult
+
+_Record = TypeVar("_Record", bound=BaseModel)
+log = logging.getLogger("czbench")
+
+
+class ResultFolder:
+    def __init__(self, root: str | Path) -> None:
+        self.root = Path(root).expanduser()
+
+    def ensure_writable(self) -> None:
+        with self._writing():
+            (runs := self.root / "runs").mkdir(parents=True, exist_ok=True)
+            tempfile.TemporaryFile(dir=runs).close()
+
+    def everything(self) -> list[RunResult]:
+        return self._read_runs((self.root / "runs").rglob("fold*.json"))
+
+    def like(self, identity: Identity) -> list[RunResult]:
+        """The stored runs with these specs, whatever data and code made them."""
+        runs = self._read_runs(self._folder(identity).glob("fold*.json"))
+        return [run for run in runs if run.identity.specs == identity.specs]
+
+    def save(self, result: RunResult, scores: Scores | None = None) -> None:
+        path = self._path(result)
+        if scores is not None:
+            np.save(buffer := io.BytesIO(), scores.astype(np.float32), allow_pickle=False)
+            self._write(_scores_path(path), buffer.getvalue())
+        self._write(path, result.model_dump_json().encode())
+
+    def supersede(self, result: RunResult) -> None:
+        """Move a run out of the reports, to the same place under `superseded`."""
+        path = self._path(result)
+        target = self.root / "superseded" / path.parent.relative_to(self.root / "runs")
+        with self._writing():
+            target.mkdir(parents=True, exist_ok=True)
+            for file in (path, _scores_path(path)):
+                with suppress(FileNotFoundError):
+                    file.replace(target / file.name)
+
+    def scores(self, result: RunResult) -> Scores | None:
+        """The class scores of the test documents, unless that file was left out."""
+        try:
+            return np.asarray(np.load(_scores_path(self._path(result)), allow_pickle=False))
+        except (OSError, ValueError, EOFError, BadZipFile):
+            return None
+
+    def gold(self, fingerprint: str) -> Labels | None:
+        path = self._gold_path(fingerprint)
+        gold = _read(Gold, path) if path.exists() else None
+        return np.array(gold.labels) if gold and gold.fingerprint == fingerprint else None
+
+    def save_gold(self, fingerprint: str, labels: Labels) -> None:
+        gold = Gold(fingerprint=fingerprint, labels=labels.tolist())
+        self._write(self._gold_path(fingerprint), gold.model_dump_json().encode())
+
+    def _gold_path(self, fingerprint: str) -> Path:
+        return self.root / "gold" / f"{fingerprint[:16]}.json"
+
+    def _folder(self, identity: Identity) -> Path:
+        dataset, model, *perturbations = identity.specs
+        names = dataset, model, " ".join(perturbations) or "plain"
+        return self.root.joinpath("runs", *map(_slug, names))
+
+    def _path(self, result: RunResult) -> Path:
+        # With the digest in the name, copying one folder over another replaces only equal runs.
+        name = f"fold{result.fold}-seed{result.seed}-{result.identity.digest}.json"
+        return self._folder(result.identity) / name
+
+    def _read_runs(self, paths: Iterable[Path]) -> list[RunResult]:
+        return [run for path in sorted(paths) if (run := _read(RunResult, path))]
+
+    def _write(self, path: Path, content: bytes) -> None:
+        draft = path.with_name(f".{secrets.token_hex(8)}.part")
+        with self._writing():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            try:
+                with draft.open("wb") as file:
+                    file.write(content)
+                    file.flush()
+                    os.fsync(file.fileno())
+                draft.replace(path)
+            finally:
+                draft.unlink(missing_ok=True)
+
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise InputError(
+                f"Results cannot be written to '{self.root}': {error.strerror}. Put that right, "
+                "or choose another folder with --out."
+            ) from error
+
+
+def _scores_path(path: Path) -> Path:
+    return path.with_suffix(".scores.npy")
+
+
+def _slug(spec: str) -> str:
+    """A folder name that is readable, portable, and distinct for distinct specs."""
+    slug = re.sub(r"[^a-z0-9=.-]+", "_", spec.lower())[:48].strip("._")
+    return slug if slug == spec else f"{slug}-{hashlib.sha256(spec.encode()).hexdigest()[:8]}"
+
+
+def _read(record: type[_Record], path: Path) -> _Record | None:
+    try:
+        return record.model_validate_json(path.read_bytes())
+    except OSError as error:
+        reason = str(error.strerror)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        reason = f"{'.'.join(map(str, problem['loc']))} {problem['msg']}".strip()
+        if problem["loc"] == ("format",):
+            reason = "it was written by a newer czbench"
+    log.warning("'%s' cannot be read and is left out (%s).", path, reason)
+    return None
