@@ -1,0 +1,17 @@
+"""czbench's own datasets, and the studies on them."""
+
+from pathlib import Path
+
+from czbench import Dataset, hookimpl
+from czbench_datasets.demo import Demo
+from czbench_datasets.sentiment import Csfd, Facebook, Mall
+
+
+@hookimpl
+def register_datasets() -> list[type[Dataset]]:
+    return [Facebook, Csfd, Mall, Demo]
+
+
+@hookimpl
+def register_studies() -> list[Path]:
+    return sorted((Path(__file__).parent / "studies").glob("*.toml"))

@@ -1,0 +1,12 @@
+"""czbench's own models."""
+
+from czbench import Model, hookimpl
+from czbench_models.classical.plugins import MaxEnt, NaiveBayes, Svm
+from czbench_models.encoders.plugin import Encoder
+from czbench_models.encoders.presets import Czert, MBert, MiniLm, RobeCzech, Xlmr
+from czbench_models.majority import Majority
+
+
+@hookimpl
+def register_models() -> list[type[Model]]:
+    return [Majority, NaiveBayes, MaxEnt, Svm, Encoder, RobeCzech, Czert, MBert, Xlmr, MiniLm]

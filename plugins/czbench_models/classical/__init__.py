@@ -1,0 +1,1 @@
+"""Linear classifiers on word and character n-grams."""

@@ -1,0 +1,96 @@
+"""Finding a checkpoint's files. This stays free of torch, because resuming asks for revisions."""
+
+import hashlib
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache, partial
+from pathlib import Path
+from typing import Any
+
+from czbench import InputError, summary
+
+_HUB_ID = re.compile(r"\w[\w.-]*/\w[\w.-]*")
+_SMALL_FILES = ["*.json", "*.txt", "*.model"]
+# In order of preference. Czert-B has only the second kind.
+_WEIGHTS = ["model*.safetensors", "pytorch_model*.bin"]
+
+
+def looks_like_checkpoint(text: str) -> bool:
+    return bool(_HUB_ID.fullmatch(text)) or _is_path(text)
+
+
+def _is_path(text: str) -> bool:
+    path = Path(text).expanduser()
+    return path.is_absolute() or text.startswith(".") or (path / "config.json").is_file()
+
+
+def revision(checkpoint: str, wanted: str | None) -> str:
+    """The commit of a Hub model, or a digest of a folder's content."""
+    if not _is_path(checkpoint):
+        return _commit(checkpoint, wanted)
+    digest = hashlib.sha256()
+    folder = fetch(checkpoint, wanted)
+    for path in sorted(path for kind in _SMALL_FILES + _WEIGHTS for path in folder.glob(kind)):
+        with path.open("rb") as file:
+            digest.update(path.name.encode() + hashlib.file_digest(file, "sha256").digest())
+    return f"sha256:{digest.hexdigest()}"
+
+
+def fetch(checkpoint: str, wanted: str | None) -> Path:
+    """A folder with the configuration, tokenizer and weights, all of one revision."""
+    if _is_path(checkpoint):
+        folder = Path(checkpoint).expanduser()
+        if not (folder / "config.json").is_file():
+            raise InputError(f"'{checkpoint}' is not a checkpoint folder: it has no config.json.")
+        if wanted:
+            raise InputError(f"Only Hub models have revisions, and '{checkpoint}' is a folder.")
+    else:
+        folder = _download(checkpoint, _commit(checkpoint, wanted))
+    if not _has_weights(folder):
+        raise InputError(f"The checkpoint '{checkpoint}' has no safetensors or PyTorch weights.")
+    return folder
+
+
+@cache  # so that a push to the Hub cannot change the model in the middle of a study
+def _commit(checkpoint: str, wanted: str | None) -> str:
+    from huggingface_hub import hf_hub_download
+
+    with _explained(checkpoint):
+        return Path(hf_hub_download(checkpoint, "config.json", revision=wanted)).parent.name
+
+
+@cache
+def _download(checkpoint: str, commit: str) -> Path:
+    from huggingface_hub import snapshot_download
+    from huggingface_hub.utils.tqdm import tqdm
+
+    class Silent(tqdm):
+        def __init__(self, *args: Any, **settings: Any) -> None:
+            super().__init__(*args, **settings | {"disable": True})  # type: ignore[no-untyped-call]
+
+    download = partial(snapshot_download, checkpoint, revision=commit, ignore_patterns="*/*")
+    with _explained(checkpoint):
+        folder = Path(download(allow_patterns=_SMALL_FILES, tqdm_class=Silent))
+        for kind in _WEIGHTS:
+            # Even with a file of this kind here, other shards may be missing.
+            download(allow_patterns=kind, tqdm_class=Silent if _has_weights(folder) else None)
+            if _has_weights(folder):
+                break
+    return folder
+
+
+def _has_weights(folder: Path) -> bool:
+    return any(any(folder.glob(kind)) for kind in _WEIGHTS)
+
+
+@contextmanager
+def _explained(checkpoint: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        raise InputError(
+            f"The checkpoint '{checkpoint}' is not a folder here and could not be fetched from "
+            f"the Hugging Face Hub ({summary(error.__cause__ or error)}). Check its name and "
+            "your connection, or download it elsewhere and give its folder as checkpoint=."
+        ) from error

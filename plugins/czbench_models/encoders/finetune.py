@@ -1,0 +1,84 @@
+"""Putting a checkpoint, a head and the training loop together."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor, nn
+
+from czbench import Documents, Labelled, ModelContext, Predictor
+from czbench_models.encoders import checkpoint
+from czbench_models.encoders.loading import Tokenizer, load_weights
+from czbench_models.encoders.packed import PackedEncoder, can_pack
+from czbench_models.encoders.padded import PaddedEncoder
+from czbench_models.encoders.plugin import Encoder
+from czbench_models.training.embeddings import UsedRows
+from czbench_models.training.hardware import Hardware, choose_hardware
+from czbench_models.training.loop import Encoded, Network, train
+
+
+def load(options: Encoder) -> tuple[Tokenizer, Any, Hardware]:
+    hardware = choose_hardware(options.device, options.precision)
+    name = options.checkpoint
+    folder = checkpoint.fetch(name, options.checkpoint_revision)
+    tokenizer = Tokenizer(folder, name, options.max_length, options.tokenizer_settings)
+    return tokenizer, load_weights(folder, name), hardware
+
+
+def build_network(
+    model: Any,
+    texts: Sequence[Tensor],
+    *,
+    classes: int,
+    dropout: float,
+    padding: int,
+    hardware: Hardware,
+) -> Network:
+    """A classifier on `model` that is ready to train on `texts`."""
+    if type(embedding := model.get_input_embeddings()) is nn.Embedding:
+        model.set_input_embeddings(UsedRows(embedding, torch.cat(list(texts)).unique()))
+    body = PackedEncoder(model) if can_pack(model.config) else PaddedEncoder(model, padding)
+    output = nn.Linear(model.config.hidden_size, classes)
+    nn.init.normal_(output.weight, std=0.02)
+    nn.init.zeros_(output.bias)
+    return Network(body, nn.Sequential(nn.Dropout(dropout), output), hardware)
+
+
+@dataclass(frozen=True)
+class FineTuned(Predictor):
+    tokenizer: Tokenizer
+    network: Network
+
+    def scores(self, documents: Documents) -> NDArray[np.float32]:
+        return self.network.probabilities(self.tokenizer.encode(documents.texts)[0])
+
+
+def fine_tune(options: Encoder, data: Labelled, dev: Labelled, context: ModelContext) -> FineTuned:
+    tokenizer, model, hardware = load(options)
+    texts, cut = tokenizer.encode(data.texts)
+    recipe = options.recipe(len(data))
+    torch.manual_seed(context.seed)
+    network = build_network(
+        model,
+        texts,
+        classes=len(context.task.classes),
+        dropout=options.dropout,
+        padding=tokenizer.padding,
+        hardware=hardware,
+    )
+    context.note(
+        path=str(network.body.path),
+        device=hardware.name,
+        precision=hardware.precision,
+        threads=torch.get_num_threads(),
+        epochs=recipe.epochs,
+        batch_size=recipe.batch_size,
+        max_length=tokenizer.max_length,
+        truncated=cut / len(texts),
+    )
+    held_out = Encoded(tokenizer.encode(dev.texts)[0], dev.labels)
+    train(network, Encoded(texts, data.labels), held_out, recipe, context)
+    return FineTuned(tokenizer, network)

@@ -1,0 +1,135 @@
+"""The forward pass of BERT-like encoders without padding, on transformers' own weights."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from czbench_models.encoders.attention import Layout, attend, attend_first
+from czbench_models.training.dropout import dropout
+
+_ROBERTA_LIKE = {"roberta", "xlm-roberta", "camembert"}
+_PACKABLE = {"bert", "electra", "albert", *_ROBERTA_LIKE}
+
+
+def can_pack(config: Any) -> bool:
+    return config.model_type in _PACKABLE and not getattr(config, "is_decoder", False)
+
+
+def first_position(config: Any) -> int:
+    """RoBERTa counts positions from just after its padding id."""
+    return config.pad_token_id + 1 if config.model_type in _ROBERTA_LIKE else 0
+
+
+@dataclass(frozen=True)
+class _Layer:
+    """The parts of one transformer layer, whatever the architecture calls them."""
+
+    attention: Any
+    merge: nn.Module
+    attention_norm: nn.Module
+    widen: nn.Module
+    activation: Callable[[Tensor], Tensor]
+    narrow: nn.Module
+    output_norm: nn.Module
+    output_dropout: bool
+
+
+def _bert_layers(model: Any) -> list[_Layer]:
+    return [
+        _Layer(
+            attention=layer.attention.self,
+            merge=layer.attention.output.dense,
+            attention_norm=layer.attention.output.LayerNorm,
+            widen=layer.intermediate.dense,
+            activation=layer.intermediate.intermediate_act_fn,
+            narrow=layer.output.dense,
+            output_norm=layer.output.LayerNorm,
+            output_dropout=True,
+        )
+        for layer in model.encoder.layer
+    ]
+
+
+def _albert_layers(model: Any) -> list[_Layer]:
+    groups, depth = model.encoder.albert_layer_groups, model.config.num_hidden_layers
+    return [
+        _Layer(
+            attention=layer.attention,
+            merge=layer.attention.dense,
+            attention_norm=layer.attention.LayerNorm,
+            widen=layer.ffn,
+            activation=layer.activation,
+            narrow=layer.ffn_output,
+            output_norm=layer.full_layer_layer_norm,
+            output_dropout=False,
+        )
+        for index in range(depth)
+        for layer in groups[index * len(groups) // depth].albert_layers
+    ]
+
+
+class PackedEncoder(nn.Module):
+    """Maps texts to the last layer's state of their first token."""
+
+    path = "packed"
+
+    def __init__(self, model: Any) -> None:
+        super().__init__()
+        self.model = model
+        self._config = model.config
+        albert = model.config.model_type == "albert"
+        self._layers = _albert_layers(model) if albert else _bert_layers(model)
+
+    def forward(self, texts: Sequence[Tensor]) -> Tensor:
+        order = np.argsort([len(ids) for ids in texts], kind="stable")
+        texts = [texts[index] for index in order]
+        lengths = [len(ids) for ids in texts]
+        layout = Layout(lengths, self._config.num_attention_heads, self.model.device)
+        states = self._embed(texts)
+        for layer in self._layers[:-1]:
+            states = self._apply_layer(layer, states, states, attend, layout)
+        # Nothing reads the other tokens' last states, so they are not computed.
+        firsts = states[layout.starts]
+        firsts = self._apply_layer(self._layers[-1], firsts, states, attend_first, layout)
+        return firsts[torch.as_tensor(np.argsort(order))]
+
+    def _embed(self, texts: Sequence[Tensor]) -> Tensor:
+        parts, device = self.model.embeddings, self.model.device
+        positions = torch.cat([torch.arange(len(ids)) for ids in texts])
+        states = (
+            parts.word_embeddings(torch.cat(list(texts)).to(device))
+            + parts.token_type_embeddings.weight[0]
+            + parts.position_embeddings(positions.to(device) + first_position(self._config))
+        )
+        states = self._drop(parts.LayerNorm(states))
+        for name in ("embeddings_project", "embedding_hidden_mapping_in"):
+            for owner in (self.model, self.model.encoder):
+                if hasattr(owner, name):  # ELECTRA and ALBERT embed in a narrower space
+                    states = getattr(owner, name)(states)
+        return states
+
+    def _apply_layer(
+        self,
+        layer: _Layer,
+        states: Tensor,
+        context: Tensor,
+        attention: Callable[[Tensor, Tensor, Tensor, Layout, float], Tensor],
+        layout: Layout,
+    ) -> Tensor:
+        parts = layer.attention
+        rate = self._config.attention_probs_dropout_prob if self.training else 0.0
+        mixed = attention(
+            parts.query(states), parts.key(context), parts.value(context), layout, rate
+        )
+        states = layer.attention_norm(states + self._drop(layer.merge(mixed)))
+        update = layer.narrow(layer.activation(layer.widen(states)))
+        if layer.output_dropout:
+            update = self._drop(update)
+        return layer.output_norm(states + update)  # type: ignore[no-any-return]
+
+    def _drop(self, states: Tensor) -> Tensor:
+        return dropout(states, self._config.hidden_dropout_prob, self.training)

@@ -1,0 +1,31 @@
+"""An embedding table of which only the rows in use are trained."""
+
+import torch
+from torch import Tensor, nn
+
+
+class UsedRows(nn.Module):
+    """Gives the optimizer only the rows that the training texts use.
+
+    The other rows would get a zero gradient at every step, and Adam without weight decay leaves
+    such rows as they are. So the result is the same, for a fraction of the time and memory.
+    """
+
+    table: Tensor
+    slots: Tensor
+
+    def __init__(self, embedding: nn.Embedding, used: Tensor) -> None:
+        super().__init__()
+        table = embedding.weight.detach()
+        if embedding.padding_idx is not None:
+            used = used[used != embedding.padding_idx]  # torch never trains this row
+        slots = torch.full((len(table),), -1)
+        slots[used] = torch.arange(len(used))
+        self.rows = nn.Parameter(table[used].clone())
+        self.register_buffer("table", table, persistent=False)
+        self.register_buffer("slots", slots, persistent=False)
+
+    def forward(self, ids: Tensor) -> Tensor:
+        slots = self.slots[ids]
+        trained = nn.functional.embedding(slots.clamp(min=0), self.rows)
+        return torch.where(slots.unsqueeze(-1) >= 0, trained, self.table[ids])
