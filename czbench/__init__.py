@@ -43,7 +43,7 @@ if TYPE_CHECKING:
     from czbench.plugins.hooks import hookimpl
     from czbench.reports.rows import Row
     from czbench.score.evaluation import Predictions
-    from czbench.text import tokenize
+    from czbench.text import strip_diacritics, tokenize
 
 _HOMES = {
     "api": "Outcome PlannedRun corpus_stats fetch load_corpus load_results plan_runs report run",
@@ -61,7 +61,7 @@ _HOMES = {
     "plugins.hooks": "hookimpl",
     "reports.rows": "Row",
     "score.evaluation": "Predictions",
-    "text": "tokenize",
+    "text": "strip_diacritics tokenize",
 }
 
 __all__ = [
@@ -102,6 +102,7 @@ __all__ = [
     "plan_runs",
     "report",
     "run",
+    "strip_diacritics",
     "summary",
     "tokenize",
 ]

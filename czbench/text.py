@@ -1,6 +1,7 @@
 """Czech text tools."""
 
 import re
+import unicodedata
 
 _TOKEN = re.compile(
     r"""
@@ -12,8 +13,14 @@ _TOKEN = re.compile(
     """,
     re.VERBOSE,
 )
+_MARKS = re.compile("[\u0300-\u036f]")
 
 
 def tokenize(text: str) -> list[str]:
     """Words, emoticons and runs of one punctuation mark. One-letter words such as "v" stay."""
     return [match.group() for match in _TOKEN.finditer(text)]
+
+
+def strip_diacritics(text: str) -> str:
+    """Text as it is typed on a keyboard with no Czech layout: "kůň" becomes "kun"."""
+    return unicodedata.normalize("NFC", _MARKS.sub("", unicodedata.normalize("NFD", text)))

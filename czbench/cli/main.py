@@ -4,7 +4,7 @@ import argparse
 import logging
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from importlib import metadata
 from typing import Annotated
 
@@ -52,7 +52,7 @@ def _app(registry: Registry) -> typer.Typer:
         rich_markup_mode=None,
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     )
-    own = {
+    own: dict[str, Callable[..., None]] = {
         "run": running.run,
         "report": running.report,
         "list": browse.list_plugins,

@@ -97,7 +97,7 @@ def _settings(grid: Grid, registry: Registry) -> list[Setting]:
             "`czbench list` shows what there is."
         )
     sweeps = [expand(Perturbation, [spec]) for spec in grid.perturbations]
-    _check_size(math.prod(map(len, [datasets, models, *sweeps])))
+    _check_size(len(datasets) * len(models) * math.prod(map(len, sweeps)))
     return [
         Setting(dataset, model, steps)
         for dataset in datasets

@@ -29,11 +29,11 @@ class Grid(_Table):
     models: Specs = ()
     perturbations: Specs = ()
     folds: Annotated[tuple[int, ...] | None, BeforeValidator(_listed)] = None
-    seeds: int = Field(1, ge=1)
+    seeds: int = Field(default=1, ge=1)
 
 
 class Study(_Table):
-    format: int = Field(1, ge=1, le=1)
+    format: int = Field(default=1, ge=1, le=1)
     description: str = ""
     grid: tuple[Grid, ...] = Field(min_length=1)
 

@@ -83,7 +83,7 @@ def _info(entry: Entry) -> PluginInfo:
                 if field.is_required() or field.default is None
                 else format_value(field.get_default(call_default_factory=True)),
                 required=field.is_required(),
-                description=options.explanation(plugin, name),
+                description=field.description or "",
             )
             for name, field in plugin.model_fields.items()
         ),

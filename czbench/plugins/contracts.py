@@ -40,6 +40,15 @@ class Plugin(BaseModel, ABC):
     libraries: ClassVar[tuple[str, ...]] = ()
 
     @classmethod
+    def __pydantic_init_subclass__(cls, **settings: Any) -> None:
+        """A preset that gives an option a new default keeps its limits and description."""
+        for base in cls.__bases__:
+            for name, inherited in getattr(base, "model_fields", {}).items():
+                if not (own := cls.model_fields[name]).description:
+                    own.description = inherited.description
+                    own.metadata = own.metadata or inherited.metadata
+
+    @classmethod
     def description(cls) -> str:
         return (inspect.getdoc(cls) or "").partition("\n")[0] if cls.__doc__ else ""
 

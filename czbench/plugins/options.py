@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
 from pydantic.fields import FieldInfo
 
-from czbench.plugins.contracts import Model, Plugin
+from czbench.plugins.contracts import Model
 
 _WORDS = {int: "whole number", float: "number", str: "text", bool: "true or false"}
 _LIMITS = {"gt": ">", "ge": ">=", "lt": "<", "le": "<="}
@@ -49,9 +49,3 @@ def accepted(field: FieldInfo) -> str:
         if hasattr(rule, limit)
     ]
     return ", ".join([" | ".join(kinds + choices(field)) or "text", *limits])
-
-
-def explanation(plugin: type[Plugin], option: str) -> str:
-    """A preset that only changes a default keeps the general plugin's words."""
-    fields = (getattr(owner, "model_fields", {}).get(option) for owner in plugin.__mro__)
-    return next((field.description for field in fields if field and field.description), "")

@@ -100,8 +100,8 @@ def _instantiate(plugin: type[Plugin], given: Mapping[str, str], registry: Regis
             raise InputError(f"{plugin.name}: {reason}") from error
         name = str(problem["loc"][0])
         if name not in given:
-            meaning = options.explanation(plugin, name)
-            raise InputError(f"{plugin.name} needs :{name}=... ({meaning})") from error
+            meaning = plugin.model_fields[name].description or ""
+            raise InputError(f"{plugin.name} needs :{name}=... {meaning}".strip()) from error
         if allowed := options.choices(plugin.model_fields[name]):
             reason = nearest(given[name], allowed)
         raise InputError(

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from czbench import tokenize
+from czbench import strip_diacritics, tokenize
 
 Keys = NDArray[np.uint64]
 _CHARACTERS_PER_CHUNK = 1_000_000
@@ -18,9 +18,9 @@ _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 @dataclass(frozen=True)
 class Ngrams:
     unit: str  # "word" or "char"
-    shortest: int
     longest: int
     lowercase: bool
+    diacritics: bool
 
 
 class NgramCounts:
@@ -53,6 +53,8 @@ class NgramCounts:
     def _count(self, texts: Sequence[str]) -> tuple[Keys, sparse.csr_array]:
         if self._ngrams.lowercase:
             texts = [text.lower() for text in texts]
+        if not self._ngrams.diacritics:
+            texts = [strip_diacritics(text) for text in texts]
         units, lengths = (_words if self._ngrams.unit == "word" else _characters)(texts)
         owners = np.repeat(np.arange(len(texts), dtype=np.int32), lengths)
         found, rows = [], []
@@ -61,10 +63,9 @@ class NgramCounts:
             last = units[size - 1 :]
             hashes = (hashes[: len(last)] * _MULTIPLIER + last) * _MULTIPLIER
             hashes ^= hashes >> np.uint64(32)
-            if size >= self._ngrams.shortest:
-                within_one_text = owners[: len(last)] == owners[size - 1 :]
-                found.append(hashes[within_one_text])
-                rows.append(owners[: len(last)][within_one_text])
+            within_one_text = owners[: len(last)] == owners[size - 1 :]
+            found.append(hashes[within_one_text])
+            rows.append(owners[: len(last)][within_one_text])
         keys, columns = np.unique(np.concatenate(found), return_inverse=True)
         cells = np.concatenate(rows), columns.astype(np.int32)
         ones = np.ones(len(columns), dtype=np.float32)
@@ -88,7 +89,7 @@ def _chunks(texts: Sequence[str]) -> Iterator[Sequence[str]]:
 
 
 def _characters(texts: Sequence[str]) -> tuple[Keys, list[int]]:
-    spaced = [f" {' '.join(text.split())} " for text in texts]
+    spaced = [" ".join(["", *text.split(), ""]) for text in texts]
     points = np.frombuffer("".join(spaced).encode("utf-32-le", "surrogatepass"), dtype="<u4")
     return points.astype(np.uint64), [len(text) for text in spaced]
 

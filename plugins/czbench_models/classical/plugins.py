@@ -18,9 +18,12 @@ class NgramModel(Model):
     libraries = ("scikit-learn", "scipy")
 
     word_ngrams: int = option(2, "Longest word n-gram; 0 for none.", ge=0, le=8)
-    char_ngrams: int = option(5, "Longest character n-gram; 0 for none.", ge=0, le=12)
+    char_ngrams: int = option(4, "Longest character n-gram; 0 for none.", ge=0, le=12)
     min_df: int = option(2, "Training texts that an n-gram must occur in.", ge=1)
     lowercase: bool = option(True, "Lower-case the texts first.")
+    char_diacritics: bool = option(
+        False, "Keep diacritics in character n-grams too. Word n-grams always keep them."
+    )
 
     @model_validator(mode="after")
     def _has_features(self) -> Self:
@@ -40,8 +43,9 @@ class NgramModel(Model):
         from czbench_models.classical.linear import fit_linear
         from czbench_models.classical.ngrams import Ngrams
 
-        longest = {"word": self.word_ngrams, "char": self.char_ngrams}
-        kinds = [Ngrams(unit, 1, n, self.lowercase) for unit, n in longest.items() if n]
+        words = Ngrams("word", self.word_ngrams, self.lowercase, diacritics=True)
+        characters = Ngrams("char", self.char_ngrams, self.lowercase, self.char_diacritics)
+        kinds = [ngrams for ngrams in (words, characters) if ngrams.longest]
         return fit_linear(self.estimator(context.seed), kinds, self.min_df, train, context)
 
 
@@ -72,12 +76,11 @@ class MaxEnt(_Regularised):
     """Maximum entropy (logistic regression) on word and character n-grams."""
 
     name = "maxent"
-    c: float = 3.0
 
     def estimator(self, seed: int) -> Any:
         from sklearn.linear_model import LogisticRegression
 
-        return LogisticRegression(max_iter=1000, **self.settings(seed))
+        return LogisticRegression(solver="newton-cg", **self.settings(seed))
 
 
 class Svm(_Regularised):

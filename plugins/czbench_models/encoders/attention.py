@@ -92,7 +92,8 @@ class Layout:
 
 def attend(query: Tensor, key: Tensor, value: Tensor, layout: Layout, rate: float) -> Tensor:
     """Every token attends within its own text."""
-    groups = zip(*map(layout.spread, (query, key, value)), layout.masks, strict=True)
+    queries, keys, values = map(layout.spread, (query, key, value))
+    groups = zip(queries, keys, values, layout.masks, strict=True)
     return layout.pack([_attend(*group, rate) for group in groups])
 
 

@@ -39,7 +39,7 @@ def build_network(
 ) -> Network:
     """A classifier on `model` that is ready to train on `texts`."""
     if type(embedding := model.get_input_embeddings()) is nn.Embedding:
-        model.set_input_embeddings(UsedRows(embedding, torch.cat(list(texts)).unique()))
+        model.set_input_embeddings(UsedRows(embedding, torch.unique(torch.cat(list(texts)))))
     body = PackedEncoder(model) if can_pack(model.config) else PaddedEncoder(model, padding)
     output = nn.Linear(model.config.hidden_size, classes)
     nn.init.normal_(output.weight, std=0.02)

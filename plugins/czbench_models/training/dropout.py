@@ -16,7 +16,7 @@ def dropout(values: Tensor, rate: float, training: bool) -> Tensor:
     count = values.numel()
     draws = torch.empty((count + 3) // 4, dtype=torch.int64).random_(-(1 << 63), None)
     levels = draws.view(torch.int16)[:count].view(values.shape)
-    dropped = round(rate * _LEVELS)
+    dropped = min(round(rate * _LEVELS), _LEVELS - 1)
     # Clamping the difference gives the 0/1 mask through vectorised float kernels.
     mask = levels.float().sub_(dropped - _LEVELS // 2 - 1).clamp_(0, 1)
     return values * mask.mul_(_LEVELS / (_LEVELS - dropped)).to(values.dtype)

@@ -41,6 +41,6 @@ def choose_hardware(device: str = "auto", precision: str = "auto") -> Hardware:
 def _has_bf16(device: str) -> bool:
     """Whether bf16 runs in hardware. Emulated, it is slower than fp32."""
     if device == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
     features = torch.cpu.get_capabilities()
     return device == "cpu" and bool(features.get("avx512_bf16") or features.get("amx_bf16"))
