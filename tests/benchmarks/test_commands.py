@@ -1,0 +1,56 @@
+"""Whole commands, start-up included."""
+
+import itertools
+import json
+import subprocess
+import sys
+import time
+from pathlib import Path
+from statistics import median
+
+import pytest
+
+from czbench.execute.machine import cores
+
+CZBENCH = [str(Path(sys.executable).with_name("czbench"))]
+
+
+def timed(command):
+    start = time.perf_counter()
+    output = subprocess.run(command, check=True, capture_output=True, text=True).stdout
+    return time.perf_counter() - start, output
+
+
+@pytest.mark.parametrize("words", ["--help", "list", "describe svm"])
+def test_start_up(benchmark, words):
+    benchmark.pedantic(timed, (CZBENCH + words.split(),), rounds=10, warmup_rounds=1)
+
+
+@pytest.mark.parametrize("peer_jobs", [1, cores()], ids=["one-process", "all-cores"])
+def test_svm_beside_scikit_learn(benchmark, record, facebook, peer_jobs):
+    script = [sys.executable, Path(__file__).with_name("sklearn_script.py"), facebook]
+    peer, ours, folders = [], [], itertools.count()
+
+    def run_peer():
+        peer.append(timed([*script, str(peer_jobs)]))
+
+    def run_ours():
+        words = f"run -d facebook -m svm --json --out results{next(folders)}"
+        ours.append(timed(CZBENCH + words.split()))
+
+    benchmark.pedantic(run_ours, setup=run_peer, rounds=3)
+    peer_seconds, seconds = (median(run[0] for run in side) for side in (peer, ours))
+    record(
+        seconds=seconds,
+        peer_seconds=peer_seconds,
+        speedup=peer_seconds / seconds,
+        score=json.loads(ours[0][1])[0]["score"],
+        peer_score=float(peer[0][1]),
+    )
+
+
+def test_repeating_a_finished_study_of_200_runs(benchmark, facebook):
+    rates = ",".join(f"0.{number:02}" for number in range(20))
+    command = CZBENCH + f"run -d facebook -m naive-bayes -p label-noise:rate={rates}".split()
+    timed(command)
+    benchmark.pedantic(timed, (command,), rounds=5)

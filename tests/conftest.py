@@ -1,0 +1,109 @@
+import os
+import textwrap
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from czbench import InputError
+from czbench.cli.main import main
+from czbench.plugins.registry import Registry
+from support import Server
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("seeded")
+
+REAL_DATA = Path(os.environ.get("CZBENCH_DATA") or Path(__file__).parents[2] / "shared" / "data")
+REAL_DATA = REAL_DATA.resolve()
+pytest_plugins = ["benchmark_report"]
+
+
+def unavailable(reason):
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+
+@pytest.fixture(autouse=True)
+def isolated(tmp_path, monkeypatch):
+    """No test sees the user's corpora, and a corpus host is out of every test's reach."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("CZBENCH_CACHE", str(tmp_path / "cache"))
+    monkeypatch.delenv("CZBENCH_DATA", raising=False)
+    from czbench.data import sources
+
+    stream = sources._stream
+
+    def loopback_only(url, *rest):
+        assert "127.0.0.1" in url, f"a test tried to download {url}"
+        stream(url, *rest)
+
+    monkeypatch.setattr(sources, "_stream", loopback_only)
+
+
+@pytest.fixture
+def facebook(monkeypatch):
+    if not (REAL_DATA / "facebook").is_dir():
+        unavailable("needs the Facebook corpus in $CZBENCH_DATA/facebook")
+    monkeypatch.setenv("CZBENCH_DATA", str(REAL_DATA))
+    return REAL_DATA / "facebook"
+
+
+@pytest.fixture(scope="session")
+def hub():
+    """Gives the folder of a real checkpoint."""
+    from czbench_models.encoders.checkpoint import fetch
+
+    def folder(name):
+        try:
+            return fetch(name, None)
+        except InputError:
+            unavailable(f"needs {name} from the Hugging Face Hub")
+
+    return folder
+
+
+@pytest.fixture(scope="session")
+def registry():
+    return Registry()
+
+
+@dataclass
+class Ran:
+    status: int
+    out: str
+    err: str
+
+
+@pytest.fixture
+def cli(capsys):
+    def call(*words):
+        capsys.readouterr()
+        status = main([str(word) for word in words])
+        return Ran(status, *capsys.readouterr())
+
+    return call
+
+
+@pytest.fixture
+def plugin(tmp_path):
+    """Writes a plugin file that registers every plugin class in `source`."""
+
+    def write(source, name="mine.py"):
+        hooks = "".join(
+            f"\n@hookimpl\ndef register_{base.lower()}s():\n"
+            f"    return [c for c in globals().values() if isinstance(c, type)"
+            f" and issubclass(c, {base}) and c.__module__ == __name__]\n"
+            for base in ("Dataset", "Model", "Perturbation", "Metric")
+        )
+        header = "import os\nimport numpy as np\nfrom dataclasses import replace\n"
+        header += "from czbench import *\n"
+        (path := tmp_path / name).write_text(header + textwrap.dedent(source) + hooks, "utf-8")
+        return path
+
+    return write
+
+
+@pytest.fixture
+def server():
+    with Server() as running:
+        yield running

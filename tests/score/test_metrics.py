@@ -1,0 +1,106 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn import metrics as sk
+
+import czbench
+from czbench.data.tasks import SingleLabel
+from czbench.score.evaluate_modules import load_module
+from czbench.score.evaluation import evaluate
+from czbench.score.intervals import bootstrap
+from support import stored
+
+TASK = SingleLabel(tuple("abcd"))
+MODULE = """
+import datasets
+import evaluate
+import numpy
+
+class Own(evaluate.Metric):
+    def _info(self):
+        features = {{"references": datasets.Value("{dtype}"), {other}}}
+        return evaluate.MetricInfo("", "", datasets.Features(features))
+
+    def _compute(self, references, predictions=None, prediction_scores=None, scale=1):
+        if prediction_scores:
+            predictions = numpy.argmax(prediction_scores, axis=1)
+        return {{"own": scale * float(numpy.mean(numpy.array(predictions) == references))}}
+"""
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@given(st.lists(st.tuples(st.integers(0, 3), st.integers(0, 3)), min_size=1, max_size=40))
+def test_metrics_equal_scikit_learns(pairs):
+    gold, predicted = np.array(pairs).T
+    found = evaluate(TASK, np.arange(len(gold)), gold, np.eye(4)[predicted])
+    assert found.metrics == pytest.approx(
+        {
+            "accuracy": sk.accuracy_score(gold, predicted),
+            "macro-f1": sk.f1_score(gold, predicted, average="macro"),
+            "micro-f1": sk.f1_score(gold, predicted, average="micro"),
+            "mcc": sk.matthews_corrcoef(gold, predicted),
+        }
+    )
+    expected = sk.precision_recall_fscore_support(gold, predicted, labels=range(4))
+    for name, values in zip(("precision", "recall", "f1"), expected, strict=False):
+        assert found.per_class[name] == pytest.approx(values)
+    confusion = sk.confusion_matrix(gold, predicted, labels=range(4))
+    assert (TASK.confusion(gold, predicted) == confusion).all()
+
+
+def guesses(random, size, accuracy):
+    gold = random.randint(0, 4, size)
+    return gold, np.where(random.rand(size) < accuracy, gold, TASK.corrupt(gold, random))
+
+
+def test_the_interval_equals_a_plain_bootstrap():
+    random = np.random.RandomState(1)
+    gold, predicted = guesses(random, 300, 0.7)
+    draws = random.randint(0, 300, (1000, 300))
+    scores = [sk.f1_score(gold[rows], predicted[rows], average="macro") for rows in draws]
+    found = bootstrap(TASK, [(gold, [predicted])])["macro-f1"]
+    assert found == pytest.approx(np.percentile(scores, [2.5, 97.5]), abs=0.007)
+
+
+def test_the_interval_covers_the_true_score_95_times_in_100():
+    random, covered = np.random.RandomState(2), 0
+    for _ in range(300):
+        folds = [guesses(random, 150, 0.7) for _ in range(2)]
+        low, high = bootstrap(TASK, [(gold, [guess]) for gold, guess in folds])["accuracy"]
+        covered += low <= 0.7 <= high
+    assert 0.92 <= covered / 300 <= 0.98
+
+
+def test_repeating_predictions_as_seeds_does_not_narrow_the_interval():
+    gold, predicted = guesses(np.random.RandomState(3), 200, 0.7)
+    once, often = (bootstrap(TASK, [(gold, [predicted] * seeds)])["mcc"] for seeds in (1, 5))
+    assert once == pytest.approx(often)
+
+
+@pytest.mark.parametrize(
+    ("dtype", "other"),
+    [
+        ("int32", '"predictions": datasets.Value("int32")'),
+        ("string", '"predictions": datasets.Value("string")'),
+        ("int32", '"prediction_scores": datasets.List(datasets.Value("float32"))'),
+    ],
+)
+def test_an_evaluate_module_is_added_to_finished_runs_without_training(dtype, other):
+    Path("own.py").write_text(MODULE.format(dtype=dtype, other=other))
+    load_module.cache_clear()
+    request = {"datasets": "demo", "models": "svm", "folds": [0, 1]}
+    czbench.run(**request)
+    outcome = czbench.run(**request, metrics="own.py:scale=2")
+    assert (outcome.trained, outcome.failures) == (0, [])
+    for (row,) in (outcome.rows, czbench.load_results()):
+        assert row.metrics["own.py:scale=2"] == pytest.approx(2 * row.metrics["accuracy"])
+
+
+def test_a_metric_that_cannot_be_loaded_stops_before_training(cli):
+    Path("own.py").write_text("raise RuntimeError('no')")
+    ran = cli("run", "-d", "demo", "-m", "svm", "--metric", "./own.py")
+    assert (ran.status, stored()) == (2, [])
+    assert "`evaluate` cannot load it" in ran.err

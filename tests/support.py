@@ -1,0 +1,92 @@
+"""Helpers that several test files share."""
+
+import io
+import threading
+import zipfile
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+from czbench import Dataset, Example
+from czbench.data.corpus import collect
+from czbench.store.folder import ResultFolder
+
+ROOT = Path(__file__).parent.parent
+MINILM = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+MBERT = "google-bert/bert-base-multilingual-cased"
+XLMR = "FacebookAI/xlm-roberta-base"
+
+
+class _Rows(Dataset):
+    name = "rows"
+    folds = 4
+
+    def read(self):
+        return ()
+
+
+def corpus_of(rows):
+    return collect(_Rows(), [Example(*row) if isinstance(row, tuple) else row for row in rows])
+
+
+def stored(folder="results"):
+    return ResultFolder(folder).everything()
+
+
+def snapshot(folder="results"):
+    files = (path for path in Path(folder).rglob("*") if path.is_file())
+    return {path: (path.read_bytes(), path.stat().st_mtime_ns) for path in files}
+
+
+def facebook_files(count=60):
+    """A small corpus in the Facebook layout."""
+    words = {"p": "skvělá práce", "0": "kdy otevíráte", "n": "příšerná služba"}
+    codes = ["p0n"[number % 3] for number in range(count)]
+    posts = [f"{words[code]} číslo {number}" for number, code in enumerate(codes)]
+    return {
+        "gold-posts.txt": "\r\n".join([*posts, "dobré i špatné", ""]),
+        "gold-labels.txt": "\r\n".join([*codes, "b", ""]),
+    }
+
+
+def write_files(folder, files, encoding="utf-8"):
+    (folder := Path(folder)).mkdir(parents=True, exist_ok=True)
+    for name, text in files.items():
+        (folder / name).write_bytes(text.encode(encoding))
+    return folder
+
+
+def zipped(files, top="facebook/"):
+    with zipfile.ZipFile(buffer := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in files.items():
+            archive.writestr(top + name, content)
+    return buffer.getvalue()
+
+
+class Server:
+    """Serves `body` on loopback, and hangs up after `cut` bytes if that is set."""
+
+    def __init__(self):
+        self.body, self.status, self.cut, self.requests = b"", 200, None, 0
+        outer = self
+
+        class Handler(BaseHTTPRequestHandler):
+            def do_GET(self):
+                outer.requests += 1
+                self.send_response(outer.status)
+                self.send_header("Content-Length", str(len(outer.body)))
+                self.end_headers()
+                self.wfile.write(outer.body[: outer.cut])
+
+            def log_message(self, *_):
+                pass
+
+        self._server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+        self.url = f"http://127.0.0.1:{self._server.server_port}/corpus.zip"
+
+    def __enter__(self):
+        threading.Thread(target=self._server.serve_forever, args=(0.02,), daemon=True).start()
+        return self
+
+    def __exit__(self, *_):
+        self._server.shutdown()
+        self._server.server_close()
