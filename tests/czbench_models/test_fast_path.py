@@ -62,7 +62,8 @@ def pairs(network, reference, part):
     for name, parameter in reference.model.named_parameters():
         if parameter is reference.model.get_input_embeddings().weight:
             yield name, getattr(table.rows, part), getattr(parameter, part)[table.slots >= 0]
-        elif "pooler" not in name:
+        # A key's bias has no effect, so its gradient is rounding noise, which Adam blows up.
+        elif "pooler" not in name and not name.endswith("key.bias"):
             yield name, getattr(ours[name], part), getattr(parameter, part)
 
 
@@ -91,9 +92,7 @@ def test_several_steps_give_the_padded_models_weights(kind, tokens_per_pass, mon
         optimizer.step()
         optimizer.zero_grad()
     for name, ours, theirs in pairs(network, reference, "data"):
-        # A key's bias has no effect, so its gradient is rounding noise, which Adam blows up.
-        if not name.endswith("key.bias"):
-            torch.testing.assert_close(ours, theirs, atol=1e-4, rtol=0, msg=name)
+        torch.testing.assert_close(ours, theirs, atol=1e-4, rtol=0, msg=name)
     unseen = [torch.randint(5, 700, (length,)) for length in LENGTHS]
     expected = reference.eval()(unseen).softmax(-1).detach().numpy()
     assert network.probabilities(unseen) == pytest.approx(expected, abs=1e-4)

@@ -1,10 +1,11 @@
 """Self-attention over texts packed end to end, with no padding between them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 
 from czbench_models.training.dropout import dropout
@@ -46,6 +47,9 @@ class _Rearrange(torch.autograd.Function):
         return rows, None, None, None
 
 
+_rearrange: Callable[..., Tensor] = _Rearrange.apply
+
+
 class Layout:
     """Where each token of a packed batch goes while it attends.
 
@@ -57,18 +61,17 @@ class Layout:
         sizes = np.asarray(lengths)
         starts = np.cumsum(sizes) - sizes
         self.heads = heads
-        self.starts = torch.as_tensor(starts, device=device)
+        inside = np.arange(sizes.max()) < sizes[:, None]
+        tokens = (starts[:, None] + np.arange(sizes.max())) * inside
+        self.padded = torch.as_tensor(tokens, device=device)  # (text, position), for all texts
+        self.padded_mask = _mask(inside, device)
         self.masks: list[Tensor] = []
         cells, real = [], []
         for start, stop in length_groups(lengths):
-            positions = np.arange(lengths[stop - 1])
-            inside = (positions < sizes[start:stop, None])[:, None, :]
-            tokens = (starts[start:stop, None, None] + positions) * inside
-            cells.append((tokens * heads + np.arange(heads)[:, None]).ravel())
-            inside = inside.repeat(heads, axis=1)
-            real.append(inside.ravel())
-            mask = np.where(inside, 0, -np.inf).reshape(-1, 1, len(positions))
-            self.masks.append(torch.as_tensor(mask, dtype=torch.float32, device=device))
+            group = slice(start, stop), None, slice(lengths[stop - 1])
+            cells.append((tokens[group] * heads + np.arange(heads)[:, None]).ravel())
+            real.append(inside[group].repeat(heads, axis=1).ravel())
+            self.masks.append(_mask(real[-1].reshape(-1, lengths[stop - 1]), device))
         there, filled = np.concatenate(cells), np.concatenate(real)
         back = np.empty(sizes.sum() * heads, dtype=np.int64)
         back[there[filled]] = np.flatnonzero(filled)
@@ -79,31 +82,54 @@ class Layout:
     def spread(self, tokens: Tensor) -> list[Tensor]:
         """From (token, width) to one (text and head, position, head width) block per group."""
         rows = tokens.view(len(tokens) * self.heads, -1)
-        rows = _Rearrange.apply(rows, self._there, self._back, None)  # type: ignore[no-untyped-call]
-        blocks = rows.split([mask.numel() for mask in self.masks])
+        rows = _rearrange(rows, self._there, self._back, None)
+        blocks = torch.split(rows, [mask.numel() for mask in self.masks])
         return [b.view(len(m), m.shape[2], -1) for b, m in zip(blocks, self.masks, strict=True)]
 
     def pack(self, blocks: Sequence[Tensor]) -> Tensor:
         """The reverse of `spread`."""
         rows = torch.cat([block.flatten(0, 1) for block in blocks])
-        rows = _Rearrange.apply(rows, self._back, self._there, self._spare)  # type: ignore[no-untyped-call]
+        rows = _rearrange(rows, self._back, self._there, self._spare)
         return rows.view(len(rows) // self.heads, -1)
 
 
-def attend(query: Tensor, key: Tensor, value: Tensor, layout: Layout, rate: float) -> Tensor:
-    """Every token attends within its own text."""
-    queries, keys, values = map(layout.spread, (query, key, value))
-    groups = zip(queries, keys, values, layout.masks, strict=True)
-    return layout.pack([_attend(*group, rate) for group in groups])
+def attend(parts: Any, states: Tensor, layout: Layout, rate: float) -> Tensor:
+    """Every token attends within its own text. `parts` has the three projections."""
+    queries, keys, values = (
+        layout.spread(f(states)) for f in (parts.query, parts.key, parts.value)
+    )
+    scale = queries[0].shape[-1] ** -0.5
+    blocks = [
+        torch.bmm(_weights(query, key, mask, scale, rate), value)
+        for query, key, value, mask in zip(queries, keys, values, layout.masks, strict=True)
+    ]
+    return layout.pack(blocks)
 
 
-def attend_first(query: Tensor, key: Tensor, value: Tensor, layout: Layout, rate: float) -> Tensor:
-    """The same for each text's first token alone; `query` has one row per text."""
-    queries = query.view(len(query) * layout.heads, 1, -1).split([len(m) for m in layout.masks])
-    groups = zip(queries, layout.spread(key), layout.spread(value), layout.masks, strict=True)
-    return torch.cat([_attend(*group, rate) for group in groups]).view(query.shape)
+def attend_first(parts: Any, states: Tensor, layout: Layout, rate: float) -> Tensor:
+    """The same for each text's first token alone, with a row per text.
+
+    With one query per text it is cheaper to move the key projection onto the query, and to apply
+    the value projection after mixing, than to project every token. The key's bias adds the same
+    to all of a query's scores, so it drops out.
+    """
+    heads, width = layout.heads, states.shape[1]
+    tokens = states.index_select(0, layout.padded.flatten()).view(*layout.padded.shape, width)
+    query = parts.query(tokens[:, 0]).view(len(tokens), heads, -1)
+    probe = torch.einsum("thd,hdw->thw", query, parts.key.weight.view(heads, -1, width))
+    weights = _weights(probe, tokens, layout.padded_mask, query.shape[-1] ** -0.5, rate)
+    mixed = torch.einsum(
+        "thw,hdw->thd", weights @ tokens, parts.value.weight.view(heads, -1, width)
+    )
+    bias: Tensor = weights.sum(-1, keepdim=True) * parts.value.bias.view(heads, -1)
+    return (mixed + bias).flatten(1)
 
 
-def _attend(query: Tensor, key: Tensor, value: Tensor, mask: Tensor, rate: float) -> Tensor:
-    scores = torch.baddbmm(mask, query, key.mT, alpha=query.shape[-1] ** -0.5)
-    return torch.bmm(dropout(scores.softmax(-1), rate, training=True), value)
+def _weights(query: Tensor, key: Tensor, mask: Tensor, scale: float, rate: float) -> Tensor:
+    scores = torch.baddbmm(mask, query, key.mT, alpha=scale)
+    return dropout(scores.softmax(-1), rate, training=True)
+
+
+def _mask(inside: NDArray[np.bool_], device: torch.device) -> Tensor:
+    mask = np.where(inside, 0, -np.inf).reshape(-1, 1, inside.shape[-1])
+    return torch.as_tensor(mask, dtype=torch.float32, device=device)

@@ -34,7 +34,7 @@ class _Layer:
     widen: nn.Module
     activation: Callable[[Tensor], Tensor]
     narrow: nn.Module
-    output_norm: nn.Module
+    output_norm: Callable[[Tensor], Tensor]
     output_dropout: bool
 
 
@@ -90,17 +90,19 @@ class PackedEncoder(nn.Module):
         lengths = [len(ids) for ids in texts]
         layout = Layout(lengths, self._config.num_attention_heads, self.model.device)
         states = self._embed(texts)
-        for layer in self._layers[:-1]:
-            states = self._apply_layer(layer, states, states, attend, layout)
+        rate = self._config.attention_probs_dropout_prob if self.training else 0.0
+        *early, last = self._layers
+        for layer in early:
+            states = self._finish(layer, states, attend(layer.attention, states, layout, rate))
         # Nothing reads the other tokens' last states, so they are not computed.
-        firsts = states[layout.starts]
-        firsts = self._apply_layer(self._layers[-1], firsts, states, attend_first, layout)
+        mixed = attend_first(last.attention, states, layout, rate)
+        firsts = self._finish(last, states[layout.padded[:, 0]], mixed)
         return firsts[torch.as_tensor(np.argsort(order))]
 
     def _embed(self, texts: Sequence[Tensor]) -> Tensor:
         parts, device = self.model.embeddings, self.model.device
         positions = torch.cat([torch.arange(len(ids)) for ids in texts])
-        states = (
+        states: Tensor = (
             parts.word_embeddings(torch.cat(list(texts)).to(device))
             + parts.token_type_embeddings.weight[0]
             + parts.position_embeddings(positions.to(device) + first_position(self._config))
@@ -112,24 +114,13 @@ class PackedEncoder(nn.Module):
                     states = getattr(owner, name)(states)
         return states
 
-    def _apply_layer(
-        self,
-        layer: _Layer,
-        states: Tensor,
-        context: Tensor,
-        attention: Callable[[Tensor, Tensor, Tensor, Layout, float], Tensor],
-        layout: Layout,
-    ) -> Tensor:
-        parts = layer.attention
-        rate = self._config.attention_probs_dropout_prob if self.training else 0.0
-        mixed = attention(
-            parts.query(states), parts.key(context), parts.value(context), layout, rate
-        )
+    def _finish(self, layer: _Layer, states: Tensor, mixed: Tensor) -> Tensor:
+        """The rest of a layer, after attention."""
         states = layer.attention_norm(states + self._drop(layer.merge(mixed)))
         update = layer.narrow(layer.activation(layer.widen(states)))
         if layer.output_dropout:
             update = self._drop(update)
-        return layer.output_norm(states + update)  # type: ignore[no-any-return]
+        return layer.output_norm(states + update)
 
     def _drop(self, states: Tensor) -> Tensor:
         return dropout(states, self._config.hidden_dropout_prob, self.training)
