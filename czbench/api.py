@@ -19,7 +19,7 @@ from czbench.plugins.registry import Registry
 from czbench.reports.formats import render
 from czbench.reports.gold import GoldLabels
 from czbench.reports.rows import Row, build_rows
-from czbench.specs.resolve import resolve, resolve_one
+from czbench.specs.resolve import Configured, resolve, resolve_one
 from czbench.store.folder import ResultFolder
 
 Specs = str | Sequence[str]
@@ -72,7 +72,7 @@ def run(
     if jobs is not None and jobs < 1:
         raise InputError(f"jobs must be at least 1, not {jobs}.")
     registry, folder = Registry.of(plugins), ResultFolder(out)
-    added = [one for spec in _listed(metrics) for one in resolve(Metric, spec, registry)]
+    added = _metrics(metrics, registry)
     grids = _grids(study, registry, datasets, models, perturbations, folds, seeds)
     plan, slots = _survey(grids, registry, folder)
     for metric in added:
@@ -101,6 +101,7 @@ def plan_runs(
     datasets: Specs = (),
     models: Specs = (),
     perturbations: Specs = (),
+    metrics: Specs = (),
     folds: Iterable[int] | None = None,
     seeds: int | None = None,
     out: str | Path = "results",
@@ -108,6 +109,7 @@ def plan_runs(
 ) -> list[PlannedRun]:
     """What `run` would do with these arguments. Nothing is trained or written to `out`."""
     registry = Registry.of(plugins)
+    _metrics(metrics, registry)
     grids = _grids(study, registry, datasets, models, perturbations, folds, seeds)
     planned = []
     for slot in _survey(grids, registry, ResultFolder(out))[1]:
@@ -168,6 +170,10 @@ def corpus_stats(dataset: str, *, plugins: Plugins = ()) -> CorpusStats:
 
 def _listed(specs: Specs) -> tuple[str, ...]:
     return (specs,) if isinstance(specs, str) else tuple(specs)
+
+
+def _metrics(specs: Specs, registry: Registry) -> list[Configured[Metric]]:
+    return [one for spec in _listed(specs) for one in resolve(Metric, spec, registry)]
 
 
 def _grids(

@@ -72,7 +72,7 @@ def stats(context: typer.Context, dataset: DatasetSpec, as_json: Json = False) -
         ("Documents", f"{found.documents:,}"),
         ("Not used", _counts(found.skipped) or None),
         ("Classes", ", ".join(shares)),
-        ("Words", _counts(found.words)),
+        ("Words", f"{_counts(found.words)}; blank texts: {found.blank:,}"),
         ("Repeats", f"{found.repeats:,}; texts with conflicting labels: {found.conflicts:,}"),
         ("Folds", f"{found.folds}; in the first, {_counts(found.first_fold)}"),
         ("Overlap", f"{found.overlap:,} test texts are also in train or dev"),

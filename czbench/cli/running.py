@@ -53,6 +53,7 @@ def run(
         "datasets": datasets or (),
         "models": models or (),
         "perturbations": perturbations or (),
+        "metrics": metrics or (),
         "folds": None if folds is None else _folds(folds),
         "seeds": seeds,
         "out": out,
@@ -65,7 +66,7 @@ def run(
         return
     try:
         with redirect_stdout(sys.stderr):  # what plugins print is not part of the results
-            outcome = czbench.run(study, metrics=metrics or (), jobs=jobs, **request)
+            outcome = czbench.run(study, jobs=jobs, **request)
     except KeyboardInterrupt:
         log.info("Stopped. Finished runs are stored, and the same command resumes.")
         raise typer.Exit(130) from None

@@ -12,7 +12,7 @@ import numpy as np
 
 from czbench.data.documents import Labelled
 from czbench.data.tasks import Task, task_type
-from czbench.errors import InputError
+from czbench.errors import InputError, summary
 from czbench.plugins.contracts import Dataset, Example, Part, Published, Skipped
 
 # "modified" differs from the published corpus; "own" has no published form to differ from.
@@ -39,7 +39,10 @@ class Corpus:
 
 
 def load(dataset: Dataset) -> Corpus:
-    return collect(dataset, dataset.read())
+    try:
+        return collect(dataset, dataset.read())
+    except (OSError, UnicodeError) as error:
+        raise InputError(f"{dataset.name} cannot be read ({summary(error)}).") from error
 
 
 def collect(dataset: Dataset, rows: Iterable[Example | Skipped]) -> Corpus:

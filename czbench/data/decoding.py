@@ -12,7 +12,7 @@ def decode(data: bytes, name: str) -> str:
 
     match = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1250"], threshold=1.0).best()
     if match is None:
-        raise InputError(f"{name} is not text in UTF-8, UTF-16 or Windows-1250.")
+        raise InputError(f"{name} is cut short, or is not text in UTF-8, UTF-16 or Windows-1250.")
     if match.encoding != "utf_8":
         # ISO-8859-2 is taken for cp1250, so the user should know.
         log.warning("%s is not UTF-8; it was read as %s.", name, match.encoding)

@@ -38,7 +38,7 @@ class Files:
 
     def lines(self, name: str) -> list[str]:
         """The lines of a text file, without their ends and without blank ones at the end."""
-        return split_lines(decode(self.read(name), name))
+        return split_lines(decode(self.read(name), f"{name} in '{self.path}'"))
 
     def read(self, name: str) -> bytes:
         for place in self._places():

@@ -4,6 +4,7 @@ import logging
 import os
 import tempfile
 from collections.abc import Iterator
+from os.path import expanduser
 from pathlib import Path, PurePosixPath
 from urllib.parse import urlsplit
 
@@ -19,7 +20,7 @@ log = logging.getLogger("czbench")
 
 
 def cache_folder() -> Path:
-    return Path(os.environ.get("CZBENCH_CACHE") or user_cache_path("czbench")).expanduser()
+    return Path(expanduser(os.environ.get("CZBENCH_CACHE") or user_cache_path("czbench")))
 
 
 def read_source(dataset: DownloadedDataset) -> Iterator[Example | Skipped]:
@@ -30,12 +31,12 @@ def read_source(dataset: DownloadedDataset) -> Iterator[Example | Skipped]:
 def locate(dataset: DownloadedDataset) -> Path:
     """The dataset's `path`, else `$CZBENCH_DATA/<name>`, else the cache, else a download."""
     if dataset.path:
-        if not (path := Path(dataset.path).expanduser()).exists():
+        if not (path := Path(expanduser(dataset.path))).exists():
             raise InputError(f"There is no '{dataset.path}', the path given for {dataset.name}.")
         return path
     cached = cache_folder() / dataset.name
     shared = os.environ.get("CZBENCH_DATA")
-    folders = [Path(shared).expanduser() / dataset.name, cached] if shared else [cached]
+    folders = [Path(expanduser(shared)) / dataset.name, cached] if shared else [cached]
     for folder in folders:
         if any(folder.glob("[!.]*")):
             return folder

@@ -3,7 +3,7 @@
 import hashlib
 import heapq
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -19,19 +19,31 @@ def text_key(text: str) -> str:
     return " ".join(text.casefold().split())
 
 
+def text_digests(texts: Iterable[str]) -> list[bytes]:
+    """Equal for identical texts, without a second copy of the corpus in memory."""
+    return [_digest(text_key(text)) for text in texts]
+
+
+def _digest(text: str) -> bytes:
+    return hashlib.sha256(text.encode(errors="replace")).digest()
+
+
 class Splitter:
+    """A test or dev part that the dataset gives is kept; what it lacks is made."""
+
     def __init__(self, corpus: Corpus) -> None:
         self._corpus = corpus
         self._strata = corpus.task.strata(corpus.documents.labels).tolist()
-        self._keys = [text_key(text) for text in corpus.documents.texts]
-        self._parts = np.array([part or "train" for part in corpus.parts])
-        self._given = corpus.given_split
+        self._keys = text_digests(corpus.documents.texts)
         self._units = _units(self._keys, corpus.groups)
         self._rows: dict[int, tuple[Rows, Rows, Rows]] = {}
-        if self._given:
-            self._fold = np.where(self._parts == "test", 0, -1)
-        else:
-            self._fold = self._deal(np.arange(len(self._keys)), corpus.folds, "folds")
+        parts = np.array([part or "train" for part in corpus.parts])
+        self._given_dev = parts == "dev"
+        self._fold = np.where(parts == "test", 0, -1)
+        self._all_made = bool((parts == "train").all())
+        if not corpus.given_split:
+            rows = np.flatnonzero(~self._given_dev)
+            self._fold[rows] = self._deal(rows, corpus.folds, "folds")
 
     def split(self, fold: int) -> Split:
         train, dev, test = map(self._corpus.documents.take, self.rows(fold))
@@ -41,8 +53,8 @@ class Splitter:
         """The train, dev and test rows of a fold."""
         if fold not in self._rows:
             test, rest = np.flatnonzero(self._fold == fold), np.flatnonzero(self._fold != fold)
-            if self._given and "dev" in self._parts:
-                in_dev = self._parts[rest] == "dev"
+            if self._given_dev.any():
+                in_dev = self._given_dev[rest]
             else:
                 in_dev = self._deal(rest, _DEV_PARTS, f"dev {fold}") == 0
             rows = rest[~in_dev], rest[in_dev], test
@@ -56,7 +68,7 @@ class Splitter:
 
     def overlap(self, fold: int) -> int:
         """How many test texts are also in train or dev. Only a given split can have any."""
-        if not self._given:
+        if self._all_made:
             return 0
         train, dev, test = self.rows(fold)
         seen = {self._keys[row] for row in (*train, *dev)}
@@ -64,16 +76,17 @@ class Splitter:
 
     def _deal(self, rows: Rows, hands: int, salt: str) -> Rows:
         """Deal whole units, largest first, each to the hand with the fewest of its stratum."""
-        members: dict[str, list[int]] = defaultdict(list)
+        members: dict[bytes, list[int]] = defaultdict(list)
         for row in rows.tolist():
             members[self._units[row]].append(row)
         by_stratum = defaultdict(list)
-        for unit, together in members.items():
+        for together in members.values():
             stratum = self._strata[together[0]]
             if len(together) > 1:
                 counts = Counter(self._strata[row] for row in together)
                 stratum = max(sorted(counts), key=counts.__getitem__)
-            shuffle = hashlib.sha256(f"{salt}\n{unit}".encode(errors="replace")).digest()
+            text = self._corpus.documents.texts[min(together, key=self._keys.__getitem__)]
+            shuffle = _digest(f"{salt}\n{text_key(text)}")
             by_stratum[stratum].append((-len(together), shuffle, together))
 
         dealt = [0] * len(self._units)
@@ -89,17 +102,17 @@ class Splitter:
         return np.array(dealt)[rows]
 
 
-def _units(keys: Sequence[str], groups: Sequence[str | None]) -> Sequence[str]:
+def _units(keys: Sequence[bytes], groups: Sequence[str | None]) -> Sequence[bytes]:
     """Name each row's unit: the rows that are tied to it by an identical text or a group."""
-    parents: dict[str, str] = {}
+    parents: dict[bytes, bytes] = {}
 
-    def root(key: str) -> str:
+    def root(key: bytes) -> bytes:
         while key in parents:
             parents[key] = parents.get(parents[key], parents[key])
             key = parents[key]
         return key
 
-    first: dict[str, str] = {}
+    first: dict[str, bytes] = {}
     for key, group in zip(keys, groups, strict=True):
         if group is not None:
             low, high = sorted((root(key), root(first.setdefault(group, key))))

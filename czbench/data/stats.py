@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from czbench.data.corpus import Corpus
-from czbench.data.split import Splitter, text_key
+from czbench.data.split import Splitter, text_digests
 
 
 @dataclass(frozen=True)
@@ -19,6 +19,7 @@ class CorpusStats:
     skipped: dict[str, int]
     classes: dict[str, int]
     words: dict[str, int]  # per text: least, median, most
+    blank: int  # texts with no words
     repeats: int  # documents whose text an earlier one has
     conflicts: int  # texts that occur with different labels
     folds: int
@@ -30,8 +31,8 @@ class CorpusStats:
 def measure(spec: str, corpus: Corpus) -> CorpusStats:
     documents, task = corpus.documents, corpus.task
     labels_of = defaultdict(set)
-    for text, label in zip(documents.texts, documents.labels.tolist(), strict=True):
-        labels_of[text_key(text)].add(repr(label))
+    for key, label in zip(text_digests(documents.texts), documents.labels.tolist(), strict=True):
+        labels_of[key].add(repr(label))
     words = [len(text.split()) for text in documents.texts]
     counts = task.tally(documents.labels, documents.labels).gold
     splitter = Splitter(corpus)
@@ -44,6 +45,7 @@ def measure(spec: str, corpus: Corpus) -> CorpusStats:
         skipped=dict(corpus.skipped),
         classes=dict(zip(task.classes, map(int, counts), strict=True)),
         words={"least": min(words), "median": int(np.median(words)), "most": max(words)},
+        blank=words.count(0),
         repeats=len(documents) - len(labels_of),
         conflicts=sum(len(labels) > 1 for labels in labels_of.values()),
         folds=corpus.folds,

@@ -65,6 +65,10 @@ class Task(ABC):
     def confusion(self, gold: Labels, predicted: Labels) -> NDArray[np.intp]:
         """Counts with gold classes in rows and predicted ones in columns."""
 
+    def restore(self, stored: Sequence[Any]) -> Labels:
+        """The reverse of `labels.tolist()`."""
+        return np.array(stored, dtype=np.intp)
+
     def check_scores(self, scores: Scores, documents: int) -> None:
         if scores.shape != (expected := (documents, len(self.classes))):
             raise ValueError(f"the model gave scores of shape {scores.shape}, not {expected}")
@@ -78,6 +82,9 @@ class SingleLabel(Task):
     @classmethod
     def from_labels(cls, labels: Sequence[Any]) -> tuple[Task, Labels]:
         classes = tuple(sorted(set(map(str, labels))))
+        for label in labels:
+            if label != label or not str(label).strip():  # the first is true of NaN
+                raise InputError(f"A document has no label ({label!r}); yield Skipped for it.")
         numbers = {name: number for number, name in enumerate(classes)}
         return cls(classes), np.array([numbers[str(label)] for label in labels], dtype=np.intp)
 

@@ -11,6 +11,7 @@ import numpy as np
 from czbench.data.documents import Labels, Scores
 from czbench.data.tasks import Task
 from czbench.score.metrics import OVERALL
+from czbench.specs.canonical import public
 from czbench.store.records import Detail
 
 
@@ -42,7 +43,11 @@ class Context:
 
     def note(self, **details: Detail) -> None:
         """Keep facts about the run in its result. They get published: never put text here."""
-        self.details.update(details)
+        for name, given in details.items():
+            value = given.item() if isinstance(given, np.generic) else given
+            if not isinstance(value, Detail) or value != value:
+                raise TypeError(f"note({name}=...) takes a string, a number or a boolean")
+            self.details[name] = public(value) if isinstance(value, str) else value
 
 
 @dataclass

@@ -17,6 +17,7 @@ class Slot:
     job: Job
     reusable: RunResult | None
     stale: Sequence[RunResult]
+    shelved: bool  # `reusable` has to be brought back from the superseded runs
 
     @property
     def reasons(self) -> list[str]:
@@ -31,6 +32,7 @@ def survey(plan: Plan, folder: ResultFolder, plugin_files: Sequence[str]) -> lis
     revisions: dict[str, str | None] = {}
     identities: dict[tuple[str, ...], Identity] = {}
     stored: dict[tuple[tuple[str, ...], int, int], list[RunResult]] = {}
+    shelf: dict[tuple[tuple[str, ...], int, int], RunResult] = {}
     slots = []
     for run in plan.runs:
         setting, specs = run.setting, run.setting.specs
@@ -41,10 +43,18 @@ def survey(plan: Plan, folder: ResultFolder, plugin_files: Sequence[str]) -> lis
             identities[specs] = identify(setting, corpus, revisions[setting.model.spec])
             for result in folder.like(identities[specs]):
                 stored.setdefault((specs, result.fold, result.seed), []).append(result)
-        identity = identities[specs]
-        found = stored.get((specs, run.fold, run.seed), [])
-        same = [result for result in found if result.identity.digest == identity.digest]
-        stale = [result for result in found if result.identity.digest != identity.digest]
+            for result in folder.shelved(identities[specs]):
+                shelf[specs, result.fold, result.seed] = result
+        identity, key = identities[specs], (specs, run.fold, run.seed)
+        found = stored.get(key, [])
+        same = next((result for result in found if result.version == identity.digest), None)
+        stale = [result for result in found if _is_superseded(result, identity)]
         job = Job(run, identity, run.command(plugin_files))
-        slots.append(Slot(job, same[0] if same else None, stale))
+        slots.append(Slot(job, same or shelf.get(key), stale, not same and key in shelf))
     return slots
+
+
+def _is_superseded(result: RunResult, by: Identity) -> bool:
+    """A sample or a truncated copy never displaces the published corpus's runs."""
+    lesser = (result.identity.data.status, by.data.status) == ("published", "modified")
+    return result.version != by.digest and not lesser

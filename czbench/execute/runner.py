@@ -6,21 +6,20 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 
-import numpy as np
-
 from czbench.data.corpus import Corpus
 from czbench.data.split import Splitter
 from czbench.execute.executors import Failed, run_here, run_in_workers
 from czbench.execute.machine import cores
 from czbench.execute.resume import Slot
 from czbench.execute.single import Finished, Job, Workspace
+from czbench.plan.identity import metric_version
 from czbench.plan.planner import Plan
 from czbench.plugins.contracts import Metric
 from czbench.plugins.registry import Registry
 from czbench.score.evaluation import Predictions, apply_metric
 from czbench.specs.resolve import Configured
 from czbench.store.folder import ResultFolder
-from czbench.store.records import RunResult
+from czbench.store.records import AddedMetric, RunResult
 
 # Below this many characters over all runs, starting workers takes longer than it saves.
 _WORTH_WORKERS = 5_000_000
@@ -44,7 +43,11 @@ class Runner:
         self.failures: list[Failure] = []
 
     def run(self, slots: Sequence[Slot], workers: int | None, progress: bool) -> None:
-        self.results += [slot.reusable for slot in slots if slot.reusable]
+        for slot in slots:
+            if slot.reusable:
+                if slot.shelved:
+                    self._folder.restore(slot.reusable)
+                self._keep(slot.reusable, slot)
         pending = {id(slot.job): slot for slot in slots if not slot.reusable}
         reasons = Counter("; ".join(slot.reasons) for slot in pending.values() if slot.stale)
         for reason, count in reasons.items():
@@ -55,9 +58,12 @@ class Runner:
                 self.failures.append(Failure(str(job.run), outcome.reason, outcome.traceback))
                 continue
             self._folder.save(outcome.result, outcome.scores)
-            self.results.append(outcome.result)
-            for old in pending[id(job)].stale:
-                self._folder.supersede(old)
+            self._keep(outcome.result, pending[id(job)])
+
+    def _keep(self, result: RunResult, slot: Slot) -> None:
+        self.results.append(result)
+        for old in slot.stale:
+            self._folder.supersede(old)
 
     def _execute(
         self, jobs: Sequence[Job], workers: int | None, shown: bool
@@ -67,7 +73,7 @@ class Runner:
         workspaces = self._prepare(jobs)
         with RunProgress(jobs, shown) as progress:
             for group, count in _share_out(jobs, workers, self._corpora):
-                if count == 1:
+                if not count:
                     outcomes = run_here(group, workspaces, progress.update)
                 else:
                     outcomes = run_in_workers(group, count, self._registry.files, progress.update)
@@ -93,10 +99,12 @@ class Runner:
 
     def add_metric(self, metric: Configured[Metric]) -> None:
         """Score stored predictions, so that a metric added later costs no training."""
+        version = metric_version(metric.plugin)
         for index, result in enumerate(self.results):
             corpus = self._corpora[result.identity.dataset.spec]
             gold = corpus.documents.labels[result.test.ids]
-            predicted, scores = np.array(result.test.predicted), self._folder.scores(result)
+            predicted = corpus.task.restore(result.test.predicted)
+            scores = self._folder.scores(result)
             try:
                 values = apply_metric(metric, Predictions(corpus.task, gold, predicted, scores))
             except Exception as error:
@@ -104,18 +112,19 @@ class Runner:
                 where = f"{metric.spec} on {' '.join(result.identity.specs)}, fold {result.fold}"
                 self.failures.append(Failure(where, failed.reason, failed.traceback))
                 continue
-            if result.extra_metrics.get(metric.spec) != values:
-                extra = result.extra_metrics | {metric.spec: values}
-                self.results[index] = result.model_copy(update={"extra_metrics": extra})
+            added = AddedMetric(version=version, values=values)
+            if result.added_metrics.get(metric.spec) != added:
+                every = result.added_metrics | {metric.spec: added}
+                self.results[index] = result.model_copy(update={"added_metrics": every})
                 self._folder.save(self.results[index])
 
 
 def _share_out(
     jobs: Sequence[Job], workers: int | None, corpora: Mapping[str, Corpus]
 ) -> list[tuple[Sequence[Job], int]]:
-    """Groups of jobs, each with the number of processes to run it in."""
+    """Groups of jobs, each with its number of workers; 0 means this process."""
     if workers:
-        return [(jobs, min(workers, len(jobs)))]
+        return [(jobs, min(workers, len(jobs)) if workers > 1 else 0)]
     light: list[Job] = []
     heavy: list[Job] = []
     for job in jobs:
@@ -123,5 +132,6 @@ def _share_out(
         (heavy if greedy else light).append(job)
     sizes = {name: sum(map(len, corpus.documents.texts)) for name, corpus in corpora.items()}
     work = sum(sizes[job.identity.dataset.spec] for job in light)
-    count = min(cores(), _MOST_WORKERS, len(light)) if work >= _WORTH_WORKERS else 1
+    count = min(cores(), _MOST_WORKERS, len(light)) if work >= _WORTH_WORKERS else 0
+    # Heavy runs get a worker even alone, so that one killed for memory stops no other.
     return [(light, count), (heavy, 1)]

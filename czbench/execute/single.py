@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 import numpy as np
 
 from czbench.data.corpus import Corpus
-from czbench.data.documents import Documents, Scores, Split
+from czbench.data.documents import Documents, Labels, Scores, Split
 from czbench.data.split import Splitter
 from czbench.execute.context import Context, ModelContext, SharedCache, derive_seed
 from czbench.execute.machine import PeakMemory, environment
@@ -56,13 +56,14 @@ def perform(job: Job, workspace: Workspace, on_progress: Callable[[float], None]
         start = _own_clock(context)
         predictor = run.setting.model.plugin.fit(split.train, split.dev, context)
         fitted = _own_clock(context)
-        test_scores = _predict(predictor, split.test, context)
+        test_scores, test_labels = _predict(predictor, split.test, context)
         predicted = _own_clock(context)
-        dev_scores = _predict(predictor, split.dev.unlabelled(), context)
+        _, dev_labels = _predict(predictor, split.dev.unlabelled(), context)
     result = RunResult(
         created=datetime.now(UTC),
         command=job.command,
         identity=job.identity,
+        version=job.identity.digest,
         fold=run.fold,
         seed=run.seed,
         environment=environment(),
@@ -77,8 +78,8 @@ def perform(job: Job, workspace: Workspace, on_progress: Callable[[float], None]
         details=context.details,
         perturbation_details=perturbation_details,
         curve=tuple(context.curve),
-        dev=evaluate(task, split.dev.ids, split.dev.labels, dev_scores),
-        test=evaluate(task, split.test.ids, corpus.documents.labels[split.test.ids], test_scores),
+        dev=evaluate(task, split.dev.ids, split.dev.labels, dev_labels),
+        test=evaluate(task, split.test.ids, corpus.documents.labels[split.test.ids], test_labels),
     )
     return Finished(result, test_scores)
 
@@ -105,7 +106,7 @@ def _perturb(split: Split, run: Run, base: Context) -> tuple[Split, tuple[dict[s
     return split, tuple(details)
 
 
-def _predict(predictor: Predictor, documents: Documents, context: Context) -> Scores:
+def _predict(predictor: Predictor, documents: Documents, context: Context) -> tuple[Scores, Labels]:
     scores = np.asarray(predictor.scores(documents), dtype=np.float32)
     context.task.check_scores(scores, len(documents))
-    return scores
+    return scores, predictor.decide(scores, context.task)

@@ -10,7 +10,7 @@ from pathlib import Path
 from czbench.data.corpus import Corpus
 from czbench.errors import InputError
 from czbench.plan.planner import Setting
-from czbench.plugins.contracts import Plugin
+from czbench.plugins.contracts import Metric, Plugin
 from czbench.specs.canonical import resolved_options
 from czbench.specs.resolve import Configured
 from czbench.store.records import Component, Data, Identity
@@ -43,6 +43,11 @@ def identify(setting: Setting, corpus: Corpus, model_revision: str | None) -> Id
         code=dict(sorted(map(_code, _packages(plugins)))),
         libraries={name: _version(name) for name in sorted(libraries)},
     )
+
+
+def metric_version(metric: Metric) -> str:
+    code = sorted(map(_code, _packages([metric]))), list(map(_version, metric.libraries))
+    return hashlib.sha256(repr((code, metric.revision())).encode()).hexdigest()[:12]
 
 
 def _component(configured: Configured[Plugin]) -> Component:

@@ -1,6 +1,7 @@
 """Study files: lists of grids in TOML."""
 
 import tomllib
+from os.path import expanduser
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -39,7 +40,7 @@ class Study(_Table):
 
 
 def find_study(name: str | Path, registry: Registry) -> Study:
-    path = Path(name).expanduser()
+    path = Path(expanduser(name))
     registered = isinstance(name, str) and name in registry.names("study")
     if not registered and (path.suffix == ".toml" or path.is_file()):
         return read_study(path)

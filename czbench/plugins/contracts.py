@@ -11,8 +11,9 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal, TypeVar, cast
 from pydantic import BaseModel, ConfigDict, Field
 
 if TYPE_CHECKING:
-    from czbench.data.documents import Documents, Labelled, Scores, Split
+    from czbench.data.documents import Documents, Labelled, Labels, Scores, Split
     from czbench.data.files import Files
+    from czbench.data.tasks import Task
     from czbench.execute.context import Context, ModelContext
     from czbench.score.evaluation import Predictions
 
@@ -126,6 +127,10 @@ class Predictor(ABC):
     def scores(self, documents: Documents) -> Scores:
         """One row per document and one column per class; higher means likelier."""
 
+    def decide(self, scores: Scores, task: Task) -> Labels:
+        """Predictions from scores. Override it to apply a rule tuned on dev."""
+        return task.decide(scores)
+
 
 class Model(Plugin):
     """A way to train. An option typed `Model` takes a spec, which is how wrappers work."""
@@ -158,6 +163,10 @@ class Perturbation(Plugin):
 
 class Metric(Plugin):
     """A figure computed from a run's test predictions."""
+
+    def revision(self) -> str | None:
+        """What identifies code that the metric loads from outside its package."""
+        return None
 
     def prepare(self) -> None:
         """Fetch and check what the metric needs, before any run starts. Raise `InputError`."""

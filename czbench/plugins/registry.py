@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib.metadata import entry_points
+from os.path import expanduser
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -43,7 +44,7 @@ class Registry:
     """Every installed plugin, and those in `files`."""
 
     def __init__(self, files: Iterable[str | Path] = ()) -> None:
-        self.files = tuple(dict.fromkeys(Path(file).expanduser().resolve() for file in files))
+        self.files = tuple(dict.fromkeys(Path(expanduser(file)).resolve() for file in files))
         self.entries: list[Entry] = []
         self._manager = pluggy.PluginManager("czbench")
         self._manager.add_hookspecs(Hooks)

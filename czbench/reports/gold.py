@@ -7,11 +7,16 @@ from pydantic import ValidationError
 
 from czbench.data.corpus import load
 from czbench.data.documents import Labels
+from czbench.data.tasks import Task, task_type
 from czbench.errors import InputError, summary
 from czbench.plugins.registry import Registry
 from czbench.specs.canonical import HIDDEN
 from czbench.store.folder import ResultFolder
-from czbench.store.records import Identity
+from czbench.store.records import Data, Identity
+
+
+def task_of(data: Data) -> Task:
+    return task_type(data.task)(data.classes)
 
 
 class GoldLabels:
@@ -23,7 +28,8 @@ class GoldLabels:
         fingerprint = identity.data.fingerprint
         if fingerprint not in self._known:
             stored = self._folder.gold(fingerprint)
-            self._known[fingerprint] = self._reload(identity) if stored is None else stored
+            restore = task_of(identity.data).restore
+            self._known[fingerprint] = restore(stored) if stored else self._reload(identity)
         return self._known[fingerprint]
 
     def _reload(self, identity: Identity) -> Labels:

@@ -9,8 +9,8 @@ from statistics import fmean
 import numpy as np
 
 from czbench.data.documents import Labels
-from czbench.data.tasks import task_type
 from czbench.errors import InputError
+from czbench.reports.gold import task_of
 from czbench.score.intervals import bootstrap
 from czbench.score.metrics import OVERALL, PER_CLASS
 from czbench.store.records import Identity, RunResult
@@ -42,6 +42,7 @@ class Row:
     runs: int
     fold_scores: dict[int, float]
     total_folds: int
+    uneven_seeds: bool  # then `score` leans towards the folds with more runs
     collapsed: int  # runs that predicted one class only
     n_train: float
     n_dev: float
@@ -53,6 +54,7 @@ class Row:
     shared_seconds: float
     per_class: dict[str, dict[str, Estimate]]
     confusion: list[list[int]]  # summed over the runs; gold classes in rows
+    revision: str | None
     task: str
     given_split: bool
     fingerprint: str
@@ -77,12 +79,12 @@ def build_rows(results: Iterable[RunResult], gold_of: Callable[[Identity], Label
 
 def _newest_version(runs: Sequence[RunResult]) -> list[RunResult]:
     """A row never averages across code versions, and counts a copied run once."""
-    newest = max(runs, key=lambda run: run.created).identity
-    kept = [run for run in runs if run.identity.digest == newest.digest]
+    newest = max(runs, key=lambda run: run.created)
+    kept = [run for run in runs if run.version == newest.version]
     if len(kept) < len(runs):
         log.warning(
             "%s: %d run(s) made with other code, libraries or checkpoint are left out.",
-            " ".join(newest.specs),
+            " ".join(newest.identity.specs),
             len(runs) - len(kept),
         )
     distinct = {(run.fold, run.seed): run for run in kept}
@@ -91,13 +93,13 @@ def _newest_version(runs: Sequence[RunResult]) -> list[RunResult]:
 
 def _row(runs: Sequence[RunResult], gold: Labels) -> Row:
     identity, data = runs[0].identity, runs[0].identity.data
-    task = task_type(data.task)(data.classes)
+    task = task_of(data)
     by_fold: dict[int, list[RunResult]] = defaultdict(list)
     for run in runs:
         by_fold[run.fold].append(run)
     try:
         folds = [
-            (gold[seeds[0].test.ids], [np.array(run.test.predicted) for run in seeds])
+            (gold[seeds[0].test.ids], [task.restore(run.test.predicted) for run in seeds])
             for seeds in by_fold.values()
         ]
         bounds = bootstrap(task, folds)
@@ -109,7 +111,8 @@ def _row(runs: Sequence[RunResult], gold: Labels) -> Row:
     def mean(value: Callable[[RunResult], float]) -> float:
         return fmean(map(value, runs))
 
-    metrics = _means([_all_metrics(run) for run in runs])
+    metrics = _means([run.test.metrics for run in runs])
+    metrics |= {name: value for name, value in _added(runs).items() if name not in OVERALL}
     per_class = {
         name: np.mean([run.test.per_class[name] for run in runs], axis=0) for name in PER_CLASS
     }
@@ -131,6 +134,7 @@ def _row(runs: Sequence[RunResult], gold: Labels) -> Row:
             for fold, seeds in by_fold.items()
         },
         total_folds=data.folds,
+        uneven_seeds=len(set(map(len, by_fold.values()))) > 1,
         collapsed=sum(run.test.collapsed for run in runs),
         n_train=mean(lambda run: run.n_train),
         n_dev=mean(lambda run: len(run.dev.ids)),
@@ -148,6 +152,7 @@ def _row(runs: Sequence[RunResult], gold: Labels) -> Row:
             for column, label in enumerate(data.classes)
         },
         confusion=confusion.tolist(),
+        revision=identity.revision,
         task=data.task,
         given_split=data.given_split,
         fingerprint=data.fingerprint,
@@ -157,9 +162,15 @@ def _row(runs: Sequence[RunResult], gold: Labels) -> Row:
     )
 
 
-def _all_metrics(run: RunResult) -> dict[str, float]:
-    extra = {name: value for named in run.extra_metrics.values() for name, value in named.items()}
-    return run.test.metrics | {name: extra[name] for name in extra if name not in OVERALL}
+def _added(runs: Sequence[RunResult]) -> dict[str, float]:
+    """The added metrics that one version of their code computed for all the runs."""
+    means: dict[str, float] = {}
+    for spec, first in runs[0].added_metrics.items():
+        found = [run.added_metrics.get(spec) for run in runs]
+        same = [one.values for one in found if one and one.version == first.version]
+        if len(same) == len(runs):
+            means |= _means(same)
+    return means
 
 
 def _means(runs: Sequence[dict[str, float]]) -> dict[str, float]:

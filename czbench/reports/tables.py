@@ -1,11 +1,10 @@
 """Rows laid out as tables of plain strings, whatever format they end up in."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from statistics import fmean
 
+from czbench.reports.ranking import Standing, rank
 from czbench.reports.rows import Estimate, Row
 from czbench.score.metrics import OVERALL, PER_CLASS
 
@@ -31,40 +30,13 @@ def build_tables(rows: Sequence[Row], details: bool = False) -> Iterator[Table]:
     for row in sorted(rows, key=lambda row: (row.dataset, row.fingerprint)):
         protocols[row.protocol].append(row)
     for comparable in protocols.values():
-        standings = list(_standings(comparable))
+        standings = list(rank(comparable))
         yield _leaderboard(standings)
         if details:
             yield from (_per_class(row) for row, _, _ in standings)
 
 
-def _standings(rows: Sequence[Row]) -> Iterator[tuple[Row, str, str]]:
-    """Each row with its rank and a remark. Models are ranked within one perturbation setting."""
-    settings: dict[tuple[str, ...], list[Row]] = defaultdict(list)
-    for row in rows:
-        settings[tuple(row.perturbations)].append(row)
-    for setting in sorted(settings, key=lambda specs: [_natural(spec) for spec in specs]):
-        rivals = sorted(settings[setting], key=lambda r: (-len(r.fold_scores), -r.score, r.model))
-        leader = rivals[0]
-        ranked = [row for row in rivals if row.fold_scores.keys() == leader.fold_scores.keys()]
-        for row in ranked:
-            rank = 1 + sum(other.score > row.score for other in ranked)
-            yield row, str(rank) if len(ranked) > 1 else "", ""
-        yield from ((row, "", _against(row, leader)) for row in rivals if row not in ranked)
-
-
-def _natural(spec: str) -> list[str | float]:
-    pieces = re.split(r"(\d+\.?\d*(?:e-?\d+)?)", spec)
-    return [float(piece) if index % 2 else piece for index, piece in enumerate(pieces)]
-
-
-def _against(row: Row, leader: Row) -> str:
-    if not (shared := row.fold_scores.keys() & leader.fold_scores.keys()):
-        return ""
-    gap = fmean(row.fold_scores[fold] - leader.fold_scores[fold] for fold in shared)
-    return f"{100 * gap:+.1f} against {leader.model} on shared folds"
-
-
-def _leaderboard(standings: Sequence[tuple[Row, str, str]]) -> Table:
+def _leaderboard(standings: Sequence[Standing]) -> Table:
     rows = [row for row, _, _ in standings]
     first = rows[0]
     datasets = list(dict.fromkeys(row.dataset for row in rows))
@@ -72,7 +44,7 @@ def _leaderboard(standings: Sequence[tuple[Row, str, str]]) -> Table:
     beside = "macro-f1" if first.metric == "accuracy" else "accuracy"
     cells = [
         {
-            "#": rank,
+            "#": str(place or ""),
             "Dataset": row.dataset if len(datasets) > 1 else "",
             "Perturbations": " ".join(row.perturbations),
             "Model": row.model,
@@ -88,7 +60,7 @@ def _leaderboard(standings: Sequence[tuple[Row, str, str]]) -> Table:
             "Shared s": _seconds(row.shared_seconds) if row.shared_seconds else "",
             "Notes": "; ".join(filter(None, [*_flags(row), remark])),
         }
-        for row, rank, remark in standings
+        for row, place, remark in standings
     ]
     header = [name for name in cells[0] if any(line[name] for line in cells)]
     split = "given split" if first.given_split else f"{first.total_folds} folds"
@@ -105,6 +77,8 @@ def _flags(row: Row) -> Iterator[str]:
         yield f"collapsed{runs}"
     if len(row.fold_scores) < row.total_folds:
         yield f"{len(row.fold_scores)} of {row.total_folds} folds"
+    if row.uneven_seeds:
+        yield "more seeds on some folds"
     if row.truncated:
         yield f"{100 * row.truncated:.3g}% of texts truncated"
 

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Mapping
+from difflib import get_close_matches
 from typing import TYPE_CHECKING, cast
 
 from pydantic import ConfigDict
@@ -51,12 +53,22 @@ class EvaluateModule(Metric):
 
     model_config = ConfigDict(extra="allow")
     name = "evaluate"
+    libraries = ("evaluate",)
 
     module: str = option(cast(str, ...), "The module's name on the Hub, or its local path.")
 
     @classmethod
-    def claim(cls, shorthand: str) -> Mapping[str, str]:
-        return {"module": shorthand}
+    def claim(cls, shorthand: str) -> Mapping[str, str] | None:
+        # A slip in a built-in name must not send czbench to the Hub for code.
+        names = [metric.name for metric in register_metrics()]
+        slip = get_close_matches(shorthand.lower(), names, cutoff=0.85)
+        return None if slip and not os.path.exists(shorthand) else {"module": shorthand}
+
+    def revision(self) -> str:
+        from czbench.score.evaluate_modules import load_module
+
+        # evaluate imports a module under a digest of its source.
+        return str(type(load_module(self.module)).__module__)
 
     def prepare(self) -> None:
         from czbench.score.evaluate_modules import load_module

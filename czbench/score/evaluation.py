@@ -22,8 +22,7 @@ class Predictions:
     scores: Scores | None = None
 
 
-def evaluate(task: Task, ids: Rows, gold: Labels, scores: Scores) -> Evaluation:
-    predicted = task.decide(scores)
+def evaluate(task: Task, ids: Rows, gold: Labels, predicted: Labels) -> Evaluation:
     tally = task.tally(gold, predicted)
     return Evaluation(
         metrics={name: float(formula(tally)) for name, formula in OVERALL.items()},

@@ -11,12 +11,13 @@ from czbench.plugins.contracts import Plugin
 from czbench.specs.syntax import wrap
 
 HIDDEN = "…"
-_URL = re.compile(r"(\w[\w+.-]*://)(?:[^/?#]*@)?([^?#]*)(.*)", re.DOTALL)
+_URL = re.compile(r"(\w[\w+.-]*://)(?:[^/?#]*@|[^/?#]*:(?!\d+/).*@)?([^?#]*)(.*)", re.DOTALL)
+_SECRET = re.compile(r"((access|api|auth|hf)_)?token|api_key|password|secret")
 
 
 def canonical(plugin: Plugin, shorthand: str | None = None, implied: Collection[str] = ()) -> str:
     """The name and the options that the user set, sorted. `implied` ones come with a shorthand."""
-    values = dict(plugin)
+    values = _values(plugin)
     given = sorted((plugin.model_fields_set | set(plugin.model_extra or ())) - set(implied))
     head = public(shorthand) if shorthand else plugin.name
     return ":".join([head, *(f"{name}={format_value(values[name])}" for name in given)])
@@ -38,7 +39,11 @@ def format_value(value: Any) -> str:
 
 def resolved_options(plugin: Plugin) -> dict[str, Any]:
     """Every option, defaults included, as JSON values."""
-    return {name: _plain(value) for name, value in plugin}
+    return {name: _plain(value) for name, value in _values(plugin).items()}
+
+
+def _values(plugin: Plugin) -> dict[str, Any]:
+    return {name: HIDDEN if value and _SECRET.fullmatch(name) else value for name, value in plugin}
 
 
 def _plain(value: Any) -> Any:
@@ -55,11 +60,12 @@ def _plain(value: Any) -> Any:
 
 def public(text: str) -> str:
     """`text` without what would give away a user name, a machine's folders or a token."""
+    text = re.sub("^file://[^/]*", "", text)
     if url := _URL.fullmatch(text):
         return url[1] + url[2] + (f"?{HIDDEN}" if url[3] else "")
     home = Path.home()
     parts = PurePath(text).parts
-    climbs_home = ".." in parts and home.name in parts
+    climbs_home = ".." in parts and not {home.name, "home", "Users"}.isdisjoint(parts)
     if not (os.path.isabs(text) or re.match(r"~[\w.-]*(/|$)", text) or climbs_home):
         return text
     path = Path(os.path.abspath(os.path.expanduser(text)))

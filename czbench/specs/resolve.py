@@ -85,14 +85,19 @@ def _check(
 
 def _instantiate(plugin: type[Plugin], given: Mapping[str, str], registry: Registry) -> Plugin:
     values: dict[str, Any] = dict(given)
-    for name, text in given.items():
+    default_specs = {
+        name: declared.default
+        for name, declared in plugin.model_fields.items()
+        if options.takes(declared, Model) and isinstance(declared.default, str)
+    }
+    for name, text in {**default_specs, **given}.items():
         field = plugin.model_fields.get(name)
         if options.takes(field, Model):
             values[name] = resolve_one(Model, text, registry).plugin
         elif options.takes(field, tuple, list):
             values[name] = syntax.split_list(text)
     try:
-        return plugin.model_validate(values)
+        instance = plugin.model_validate(values)
     except ValidationError as error:
         problem = error.errors()[0]
         reason = problem["msg"].removeprefix("Value error, ")
@@ -108,3 +113,5 @@ def _instantiate(plugin: type[Plugin], given: Mapping[str, str], registry: Regis
             f"{plugin.name} cannot take {name}={given[name]}. {reason.rstrip('.')}"
             + ("" if reason.endswith("?") else ".")
         ) from error
+    instance.model_fields_set.difference_update(default_specs.keys() - given.keys())
+    return instance

@@ -66,7 +66,8 @@ def refuse_decimal_comma(name: str, values: list[str]) -> None:
         if not (whole.lstrip("-").isdigit() and re.fullmatch(r"\d+([eE]-?\d+)?", part)):
             continue
         # Nobody writes 1,10 for 1.1, so 1,10 and 1,2,4 stay sweeps.
-        if whole == "0" or re.match(r"0\d", part) or (len(values) == 2 and part[-1] != "0"):
+        lone_pair = len(values) == 2 and not re.fullmatch("10+", part)
+        if whole == "0" or re.match(r"0\d", part) or lone_pair:
             raise InputError(
                 f"{name}={','.join(values)} is ambiguous. For one number, write "
                 f"{name}={whole}.{part}; for a sweep of {whole} and {part}, write "

@@ -9,6 +9,7 @@ import secrets
 import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from os.path import expanduser
 from pathlib import Path
 from typing import TypeVar
 from zipfile import BadZipFile
@@ -18,7 +19,7 @@ from pydantic import BaseModel, ValidationError
 
 from czbench.data.documents import Labels, Scores
 from czbench.errors import InputError
-from czbench.store.records import Gold, Identity, RunResult
+from czbench.store.records import Gold, Identity, RunResult, StoredLabel
 
 _Record = TypeVar("_Record", bound=BaseModel)
 log = logging.getLogger("czbench")
@@ -26,7 +27,7 @@ log = logging.getLogger("czbench")
 
 class ResultFolder:
     def __init__(self, root: str | Path) -> None:
-        self.root = Path(root).expanduser()
+        self.root = Path(expanduser(root))
 
     def ensure_writable(self) -> None:
         with self._writing():
@@ -37,9 +38,14 @@ class ResultFolder:
         return self._read_runs((self.root / "runs").rglob("fold*.json"))
 
     def like(self, identity: Identity) -> list[RunResult]:
-        """The stored runs with these specs, whatever data and code made them."""
+        """The current runs with these specs, whatever data and code made them."""
         runs = self._read_runs(self._folder(identity).glob("fold*.json"))
         return [run for run in runs if run.identity.specs == identity.specs]
+
+    def shelved(self, identity: Identity) -> list[RunResult]:
+        """Superseded runs that are good again, as when a change has been undone."""
+        folder = self._folder(identity, "superseded")
+        return self._read_runs(folder.glob(f"fold*-{identity.digest}.json"))
 
     def save(self, result: RunResult, scores: Scores | None = None) -> None:
         path = self._path(result)
@@ -49,12 +55,16 @@ class ResultFolder:
         self._write(path, result.model_dump_json().encode())
 
     def supersede(self, result: RunResult) -> None:
-        """Move a run out of the reports, to the same place under `superseded`."""
-        path = self._path(result)
-        target = self.root / "superseded" / path.parent.relative_to(self.root / "runs")
+        """Move a run out of the reports."""
+        self._move(self._path(result), self._folder(result.identity, "superseded"))
+
+    def restore(self, result: RunResult) -> None:
+        self._move(self._path(result, "superseded"), self._folder(result.identity))
+
+    def _move(self, path: Path, target: Path) -> None:
         with self._writing():
             target.mkdir(parents=True, exist_ok=True)
-            for file in (path, _scores_path(path)):
+            for file in (_scores_path(path), path):
                 with suppress(FileNotFoundError):
                     file.replace(target / file.name)
 
@@ -65,10 +75,10 @@ class ResultFolder:
         except (OSError, ValueError, EOFError, BadZipFile):
             return None
 
-    def gold(self, fingerprint: str) -> Labels | None:
+    def gold(self, fingerprint: str) -> list[StoredLabel] | None:
         path = self._gold_path(fingerprint)
         gold = _read(Gold, path) if path.exists() else None
-        return np.array(gold.labels) if gold and gold.fingerprint == fingerprint else None
+        return gold.labels if gold and gold.fingerprint == fingerprint else None
 
     def save_gold(self, fingerprint: str, labels: Labels) -> None:
         gold = Gold(fingerprint=fingerprint, labels=labels.tolist())
@@ -77,15 +87,15 @@ class ResultFolder:
     def _gold_path(self, fingerprint: str) -> Path:
         return self.root / "gold" / f"{fingerprint[:16]}.json"
 
-    def _folder(self, identity: Identity) -> Path:
+    def _folder(self, identity: Identity, shelf: str = "runs") -> Path:
         dataset, model, *perturbations = identity.specs
         names = dataset, model, " ".join(perturbations) or "plain"
-        return self.root.joinpath("runs", *map(_slug, names))
+        return self.root.joinpath(shelf, *map(_slug, names))
 
-    def _path(self, result: RunResult) -> Path:
+    def _path(self, result: RunResult, shelf: str = "runs") -> Path:
         # With the digest in the name, copying one folder over another replaces only equal runs.
-        name = f"fold{result.fold}-seed{result.seed}-{result.identity.digest}.json"
-        return self._folder(result.identity) / name
+        name = f"fold{result.fold}-seed{result.seed}-{result.version}.json"
+        return self._folder(result.identity, shelf) / name
 
     def _read_runs(self, paths: Iterable[Path]) -> list[RunResult]:
         return [run for path in sorted(paths) if (run := _read(RunResult, path))]

@@ -86,6 +86,11 @@ class Evaluation(_Record):
         return self
 
 
+class AddedMetric(_Record):
+    version: str = Field(description="A digest of the code that computed the values.")
+    values: dict[str, float]
+
+
 class RunResult(_Record):
     """One run of czbench: a dataset, a model, perturbations, a fold and a seed."""
 
@@ -93,6 +98,7 @@ class RunResult(_Record):
     created: datetime
     command: str = Field(description="Repeats the run. czbench never executes it.")
     identity: Identity
+    version: str = Field(pattern="^[0-9a-f]{12}$", description="A digest of `identity`.")
     fold: NonNegativeInt
     seed: NonNegativeInt
     environment: Environment
@@ -102,11 +108,15 @@ class RunResult(_Record):
     details: dict[str, Detail] = Field(description="The model's notes, such as its precision.")
     perturbation_details: tuple[dict[str, Detail], ...]
     curve: tuple[dict[str, float], ...]
-    extra_metrics: dict[str, dict[str, float]] = Field(
-        default={}, description="Test values of added metrics, by the metric's spec."
-    )
+    added_metrics: dict[str, AddedMetric] = Field(default={}, description="By spec.")
     dev: Evaluation = Field(description="Scored against the dev labels as the model saw them.")
     test: Evaluation
+
+    @model_validator(mode="after")
+    def _has_its_own_metric(self) -> Self:
+        if not all(self.identity.data.metric in part.metrics for part in (self.dev, self.test)):
+            raise ValueError(f"it has no {self.identity.data.metric}")
+        return self
 
 
 class Gold(_Record):

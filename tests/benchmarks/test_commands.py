@@ -40,6 +40,7 @@ def test_svm_beside_scikit_learn(benchmark, record, facebook, peer_jobs):
 
     benchmark.pedantic(run_ours, setup=run_peer, rounds=3)
     peer_seconds, seconds = (median(run[0] for run in side) for side in (peer, ours))
+    assert json.loads(ours[0][1])[0]["score"] == pytest.approx(float(peer[0][1]), abs=0.015)
     record(
         seconds=seconds,
         peer_seconds=peer_seconds,

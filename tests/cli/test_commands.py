@@ -23,6 +23,8 @@ from support import facebook_files, snapshot, write_files
         ("run -d demo -m svm -m ./nowhere", "not a checkpoint folder"),
         ("run -d demo -m svm --out a-file/results", "cannot be written"),
         ("run -d demo -m svm --plugin nowhere.py", "not a Python file"),
+        ("run -d demo -m ~nobody9/model", "not a checkpoint folder"),
+        ("run -d demo -m svm --metric acuracy --dry-run", "Did you mean 'accuracy'"),
         ("list modles", "Did you mean 'models'"),
         ("describe robecech", "Did you mean 'robeczech'"),
         ("report nowhere", "no folder"),

@@ -83,3 +83,10 @@ def test_on_facebook_the_svm_reaches_73_and_the_others_68(facebook):
     assert svm.score >= 0.73
     others = czbench.run(datasets="facebook", models=["maxent", "naive-bayes"], folds=[0, 1]).rows
     assert all(row.score > 0.68 for row in others)
+
+
+def test_a_fitted_model_does_not_need_the_cache_it_was_trained_with():
+    fitted = Svm().fit(SPLIT.train, SPLIT.dev, own := context())
+    expected = fitted.scores(SPLIT.test)
+    own.cache.clear()
+    assert (fitted.scores(SPLIT.test) == expected).all()

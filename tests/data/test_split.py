@@ -82,3 +82,18 @@ def test_text_is_nfc_labels_stay_as_written_and_skipped_rows_are_counted():
     assert corpus.documents.texts == ["kůň", "NA", ""]
     assert corpus.task.classes == ("01", "1", "None")
     assert corpus.skipped == {"spam": 2}
+
+
+def test_a_given_dev_set_serves_every_fold_and_is_never_tested():
+    corpus = corpus_of([*BASE, Example("vývoj", "a", "dev"), Example("text 0", "a", "dev")])
+    splitter = Splitter(corpus)
+    for fold in range(corpus.folds):
+        assert list(map(len, splitter.rows(fold))) == [30, 2, 10]
+        assert splitter.split(fold).dev.texts == ["vývoj", "text 0"]
+    assert sum(map(splitter.overlap, range(corpus.folds))) == 1
+
+
+@pytest.mark.parametrize("label", ["", " ", float("nan"), None])
+def test_a_missing_label_does_not_become_a_class(label):
+    with pytest.raises(InputError, match="label"):
+        corpus_of([*BASE, ("bez štítku", label)])

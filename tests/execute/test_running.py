@@ -123,6 +123,7 @@ def test_stopping_the_command_leaves_no_worker_and_keeps_finished_runs(plugin, s
     _, alive = psutil.wait_procs(workers, timeout=4)
     assert all(worker.status() == psutil.STATUS_ZOMBIE for worker in alive)
     assert process.returncode == (130 if stop == signal.SIGINT else -stop)
+    assert [run.identity.model.spec for run in stored()] == ["toy:does=nothing"] * 2
 
 
 @pytest.mark.parametrize(
@@ -173,3 +174,41 @@ def test_time_left_follows_each_models_own_pace():
     forecast.update(slow[0], 0, now=1)
     forecast.update(slow[0], 0.5, now=11)
     assert forecast.text(now=11) == "about 52 s left"
+
+
+def test_a_heavy_run_that_is_killed_stops_no_other_by_default(plugin):
+    file = plugin(TOY + "        multithreaded = True\n")
+    outcome = czbench.run(datasets="demo", models="toy:does=die,nothing", folds=[0], plugins=file)
+    assert (len(outcome.failures), outcome.trained) == (1, 1)
+
+
+def test_undoing_a_change_brings_its_runs_back(monkeypatch):
+    first = czbench.run(datasets="demo", models="svm")
+    with monkeypatch.context() as patch:
+        patch.setattr(identity, "_version", lambda name: "99")
+        czbench.run(datasets="demo", models="svm")
+    assert czbench.run(datasets="demo", models="svm").trained == 0
+    assert czbench.load_results() == first.rows
+
+
+def test_a_truncated_copy_leaves_the_published_corpus_runs_alone(facebook, monkeypatch):
+    czbench.run(datasets="facebook", models="majority", folds=[0])
+    monkeypatch.setenv("CZBENCH_DATA", str(write_files("data/facebook", facebook_files()).parent))
+    czbench.run(datasets="facebook", models="majority", folds=[0])
+    assert {row.status for row in czbench.load_results()} == {"published", "modified"}
+
+
+def test_tokens_and_noted_paths_stay_out_of_results(plugin, tmp_path):
+    file = plugin("""
+        class Remote(Perturbation):
+            name = "remote"
+            token: str = ""
+            def apply(self, split, context):
+                context.note(where=__file__, size=np.int64(3))
+                return split
+    """)
+    czbench.run(datasets="demo", models="svm", perturbations="remote:token=hf_xyz", plugins=file)
+    everything = b"".join(bytes(path) + content for path, (content, _) in snapshot().items())
+    assert b"hf_xyz" not in everything
+    assert bytes(tmp_path) not in everything
+    assert stored()[0].perturbation_details[0]["size"] == 3

@@ -63,3 +63,26 @@ def test_a_users_text_stays_text_in_markdown(name):
     inline = [t.children for t in MarkdownIt().enable("table").parse(text) if t.children]
     assert {child.type for children in inline for child in children} == {"text"}
     assert ["".join(child.content for child in children) for children in inline].count(name) == 2
+
+
+def test_a_sweep_is_won_on_dev_and_only_its_winner_is_ranked():
+    base, majority = czbench.run(datasets="demo", models=["svm", "majority"]).rows
+    lucky = replace(base, model="svm:c=1", score=0.9, dev_score=0.5)
+    sound = replace(base, model="svm:c=2", score=0.6, dev_score=0.7)
+    lines = czbench.report([lucky, majority, sound]).split("\n")[4:7]
+    assert [line.split()[:2] for line in lines] == [
+        ["1", "svm:c=2"],
+        ["svm:c=1", "90.0"],
+        ["2", "majority"],
+    ]
+    assert "best on dev" in lines[0]
+
+
+def test_extra_seeds_on_one_fold_cannot_change_the_ranking():
+    czbench.run(datasets="demo", models=["svm", "maxent", "majority"])
+    before = czbench.load_results()
+    czbench.run(datasets="demo", models="maxent", folds=[2], seeds=3)
+    line = line_of(czbench.report(), "maxent")
+    gap = 100 * (before[1].score - before[2].score)
+    assert line.split()[0] == "maxent"
+    assert f"more seeds on some folds; {gap:+.1f} against svm" in line

@@ -35,7 +35,7 @@ class Own(evaluate.Metric):
 @given(st.lists(st.tuples(st.integers(0, 3), st.integers(0, 3)), min_size=1, max_size=40))
 def test_metrics_equal_scikit_learns(pairs):
     gold, predicted = np.array(pairs).T
-    found = evaluate(TASK, np.arange(len(gold)), gold, np.eye(4)[predicted])
+    found = evaluate(TASK, np.arange(len(gold)), gold, predicted)
     assert found.metrics == pytest.approx(
         {
             "accuracy": sk.accuracy_score(gold, predicted),

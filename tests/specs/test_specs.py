@@ -49,7 +49,7 @@ def test_sweeps_form_a_grid_without_repeats(registry):
     ]
 
 
-@pytest.mark.parametrize("values", ["0,1", "0,10", "0,05", "0,1,0,2", "1,5", "2,5e-5"])
+@pytest.mark.parametrize("values", ["0,1", "0,10", "0,05", "0,1,0,2", "1,5", "2,50", "2,5e-5"])
 def test_a_decimal_comma_is_refused_with_both_readings(values, registry):
     whole, part = values.split(",")[:2]
     with pytest.raises(InputError, match=f"c={whole}.{part};.*c={whole}.0,{part}"):
@@ -101,16 +101,20 @@ def test_a_wrapper_is_given_its_model(plugin):
     file = plugin("""
         class Wrap(Model):
             name = "wrap"
-            base: Model
+            base: Model = option("majority", "The model to wrap.")
             columns: tuple[str, ...] = ()
             def fit(self, train, dev, context): ...
     """)
     (found,) = resolve(Model, "wrap:columns=[a,b]:base=[svm:min_df=1:c=1.0]", Registry([file]))
     assert found.spec == "wrap:base=[svm:c=1:min_df=1]:columns=[a,b]"
     assert (found.plugin.base.c, found.plugin.columns) == (1, ("a", "b"))
+    (plain,) = resolve(Model, "wrap", Registry([file]))
+    assert (plain.spec, plain.plugin.base.name) == ("wrap", "majority")
 
 
-@pytest.mark.parametrize("path", ["/srv/jan/corpus", "~/corpus", str(Path.home())])
+@pytest.mark.parametrize(
+    "path", ["/srv/jan/corpus", "~/corpus", "file:///srv/jan/x", "../home/jan/x", str(Path.home())]
+)
 def test_an_absolute_path_is_hidden(path):
     hidden = public(path)
     assert not {"srv", "jan", getpass.getuser()} & set(hidden.split("/"))
@@ -124,3 +128,5 @@ def test_hidden_paths_stay_distinct_and_relative_ones_stay():
 
 def test_credentials_in_an_address_are_hidden():
     assert public("https://jan:secret@example.org/a.zip?key=k") == "https://example.org/a.zip?…"
+    assert public("http://jan:pa/ss@example.org:80/a") == "http://example.org:80/a"
+    assert public("http://example.org:80/a@v1") == "http://example.org:80/a@v1"

@@ -73,3 +73,26 @@ def test_a_report_needs_either_the_gold_file_or_the_corpus():
     write_files(corpus, facebook_files(63))
     with pytest.raises(InputError, match="not the one that was scored"):
         czbench.load_results()
+
+
+def test_after_a_merge_run_and_report_agree(monkeypatch):
+    czbench.run(datasets="demo", models="svm")
+    with monkeypatch.context() as patch:
+        patch.setattr(identity, "_version", lambda name: "99")
+        czbench.run(datasets="demo", models="svm", folds=[2], out="theirs")
+    shutil.copytree("theirs", "results", dirs_exist_ok=True)
+    assert czbench.run(datasets="demo", models="svm").rows == czbench.load_results()
+
+
+def test_an_added_metric_is_never_averaged_across_its_versions(plugin):
+    for value, folds in ((0.1, [0, 1]), (0.9, [0])):
+        file = plugin(f"""
+            class Own(Metric):
+                name = "own"
+                def compute(self, predictions): return {value}
+        """)
+        outcome = czbench.run(
+            datasets="demo", models="svm", metrics="own", folds=folds, plugins=file
+        )
+        assert outcome.rows[0].metrics["own"] == value
+    assert "own" not in czbench.load_results()[0].metrics

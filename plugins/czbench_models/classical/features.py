@@ -28,7 +28,11 @@ class TfIdf:
 
     def transform(self, texts: Sequence[str]) -> sparse.csr_array:
         keys, counts = self._count(texts)
-        return self._weigh(counts[:, np.searchsorted(keys, self._keys)])
+        columns = np.searchsorted(keys, self._keys)
+        # An n-gram that the counts lack, as they can in a fresh cache, takes a spare empty column.
+        columns[np.append(keys, np.uint64(0))[columns] != self._keys] = len(keys)
+        counts.resize(len(texts), len(keys) + 1)
+        return self._weigh(counts[:, columns])
 
     def _count(self, texts: Sequence[str]) -> tuple[Keys, sparse.csr_array]:
         shared = self._context.shared(self._ngrams, partial(NgramCounts, self._ngrams), texts)

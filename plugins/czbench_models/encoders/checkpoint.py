@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache, partial
+from os.path import expanduser
 from pathlib import Path
 from typing import Any
 
@@ -21,8 +22,8 @@ def looks_like_checkpoint(text: str) -> bool:
 
 
 def _is_path(text: str) -> bool:
-    path = Path(text).expanduser()
-    return path.is_absolute() or text.startswith(".") or (path / "config.json").is_file()
+    path = Path(expanduser(text))
+    return path.is_absolute() or text.startswith((".", "~")) or (path / "config.json").is_file()
 
 
 def revision(checkpoint: str, wanted: str | None) -> str:
@@ -40,7 +41,7 @@ def revision(checkpoint: str, wanted: str | None) -> str:
 def fetch(checkpoint: str, wanted: str | None) -> Path:
     """A folder with the configuration, tokenizer and weights, all of one revision."""
     if _is_path(checkpoint):
-        folder = Path(checkpoint).expanduser()
+        folder = Path(expanduser(checkpoint))
         if not (folder / "config.json").is_file():
             raise InputError(f"'{checkpoint}' is not a checkpoint folder: it has no config.json.")
         if wanted:

@@ -47,7 +47,9 @@ class Encoder(Model):
     frozen_epochs: int = option(0, "Extra first epochs that train the head alone.", ge=0)
     frozen_learning_rate: float = option(1e-3, "Adam's rate in frozen epochs.", gt=0)
     epoch_size: int | None = option(None, "Examples per epoch. Default: all.", ge=1)
-    patience: int | None = option(None, "Stop after this many epochs with no gain on dev.", ge=1)
+    patience: int | None = option(
+        None, "Stop after this many epochs with no gain on dev; set `epochs` too.", ge=1
+    )
     max_length: int | None = option(None, "Tokens read per text. Default: up to 512.", ge=3)
     head: Literal["linear"] = option("linear", "The classifier on top of the encoder.")
     dropout: float = option(0.1, "Dropout before the head.", ge=0, lt=1)
