@@ -49,21 +49,26 @@ class Splitter:
         train, dev, test = map(self._corpus.documents.take, self.rows(fold))
         return Split(train, dev, test.unlabelled())
 
+    def check(self, fold: int) -> None:
+        """Refuse a fold that cannot have all three parts. It is far quicker than making them."""
+        rest = np.flatnonzero((self._fold != fold) & ~self._given_dev)
+        divisible = any(self._units[row] != self._units[rest[0]] for row in rest)
+        if fold not in self._fold or not (len(rest) if self._given_dev.any() else divisible):
+            raise InputError(
+                f"{len(set(self._units))} distinct texts are too few to give fold {fold} of the "
+                "corpus a train, a dev and a test part."
+            )
+
     def rows(self, fold: int) -> tuple[Rows, Rows, Rows]:
         """The train, dev and test rows of a fold."""
         if fold not in self._rows:
+            self.check(fold)
             test, rest = np.flatnonzero(self._fold == fold), np.flatnonzero(self._fold != fold)
             if self._given_dev.any():
                 in_dev = self._given_dev[rest]
             else:
                 in_dev = self._deal(rest, _DEV_PARTS, f"dev {fold}") == 0
-            rows = rest[~in_dev], rest[in_dev], test
-            if not all(map(len, rows)):
-                raise InputError(
-                    f"{len(set(self._units))} distinct texts are too few to give fold {fold} "
-                    "of the corpus a train, a dev and a test part."
-                )
-            self._rows[fold] = rows
+            self._rows[fold] = rest[~in_dev], rest[in_dev], test
         return self._rows[fold]
 
     def overlap(self, fold: int) -> int:

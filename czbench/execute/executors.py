@@ -1,11 +1,13 @@
 """Where jobs run: in this process, or in worker processes."""
 
+import gc
 import logging
 import os
 import signal
 import threading
 import time
 import traceback
+import warnings
 from collections import deque
 from collections.abc import Callable, Generator, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
@@ -63,6 +65,8 @@ def run_in_workers(
     """Each worker is a pool of its own, so that one that dies takes only its own run along."""
     import loky
 
+    # loky replaces a worker whose memory has grown, which loses nothing but its caches.
+    warnings.filterwarnings("ignore", "A worker stopped while some jobs")
     context = loky.backend.get_context("loky")
     threads = str(max(1, cores() // count))
     names = "OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", "RAYON_NUM_THREADS"
@@ -118,6 +122,7 @@ def _start_worker(parent: int, plugin_files: Sequence[Path], progress: Any) -> N
     os.dup2(2, 1)  # a plugin's prints must not get into the caller's JSON
     logging.getLogger("czbench").setLevel(logging.ERROR)  # the caller has warned already
     threading.Thread(target=_follow, args=(parent,), daemon=True).start()
+    gc.set_threshold(100_000)  # imports and token lists make many objects and no garbage
     _Worker.progress = progress
     for file in plugin_files:
         with suppress(Exception, SystemExit):  # a broken one has no runs

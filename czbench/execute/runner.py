@@ -89,7 +89,7 @@ class Runner:
         for job in jobs:
             if (name := job.identity.dataset.spec) not in workspaces:
                 workspaces[name] = Workspace(self._corpora[name], Splitter(self._corpora[name]))
-            workspaces[name].splitter.rows(job.run.fold)
+            workspaces[name].splitter.check(job.run.fold)
         for setting in {job.identity.model.spec: job.run.setting for job in jobs}.values():
             for model in setting.models:
                 model.prepare()

@@ -97,3 +97,14 @@ def test_a_given_dev_set_serves_every_fold_and_is_never_tested():
 def test_a_missing_label_does_not_become_a_class(label):
     with pytest.raises(InputError, match="label"):
         corpus_of([*BASE, ("bez štítku", label)])
+
+
+@given(repeats, st.integers(0, 3))
+def test_a_fold_is_either_refused_or_has_all_three_parts(extra, fold):
+    splitter = Splitter(corpus_of(BASE[:2] + extra))
+    try:
+        sizes = list(map(len, splitter.rows(fold)))
+    except InputError:
+        assert len(set(splitter._units)) <= fold or len(set(splitter._units)) < 3
+    else:
+        assert min(sizes) > 0
