@@ -1,6 +1,7 @@
 """Assembling the commands, and turning errors into messages and exit codes."""
 
 import argparse
+import io
 import logging
 import os
 import sys
@@ -81,6 +82,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     early.add_argument("--plugin", action="append", default=[])
     early.add_argument("--debug", action="store_true")
     known, rest = early.parse_known_args(arguments)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a redirected one is not UTF-8 on Windows
+        sys.stdout.reconfigure(encoding="utf-8")
     log.addHandler(handler := _Stderr())
     log.setLevel(logging.DEBUG if known.debug else logging.INFO)
     try:

@@ -3,6 +3,7 @@
 import time
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Self
 
 from rich.console import Console
@@ -20,36 +21,48 @@ def duration(seconds: float) -> str:
     return f"{seconds / 60:.0f} min" if seconds < 6000 else f"{seconds / 3600:.1f} h"
 
 
+@dataclass
+class _Active:
+    kind: tuple[str, ...]
+    start: float
+    share: float = 0.0
+    first_step: tuple[float, float] = (0.0, 0.0)  # its time and share
+
+
 class Forecast:
     """Time left, from the pace of each model on each dataset, as those differ a thousandfold."""
 
     def __init__(self, jobs: Sequence[Job]) -> None:
         self._left = Counter(map(self._kind, jobs))
-        self._seconds: dict[tuple[str, ...], list[float]] = defaultdict(lambda: [0.0, 0.0])
-        self._active: dict[int, tuple[Job, float, float]] = {}
+        self._finished: dict[tuple[str, ...], list[float]] = defaultdict(lambda: [0.0, 0.0])
+        self._active: dict[int, _Active] = {}
 
     @staticmethod
     def _kind(job: Job) -> tuple[str, ...]:
         return job.identity.specs[:2]
 
     def update(self, job: Job, share: float, now: float) -> None:
-        start = self._active.get(id(job), (job, now))[1]
-        self._active[id(job)] = job, start, share
+        active = self._active.setdefault(id(job), _Active(self._kind(job), now))
+        if not active.share:
+            active.first_step = now, share
+        active.share = share
 
     def finish(self, job: Job, now: float) -> None:
-        _, start, _ = self._active.pop(id(job))
-        self._left[kind := self._kind(job)] -= 1
-        self._seconds[kind][0] += now - start
-        self._seconds[kind][1] += 1
+        active = self._active.pop(id(job))
+        self._left[active.kind] -= 1
+        self._finished[active.kind][0] += now - active.start
+        self._finished[active.kind][1] += 1
 
     def text(self, now: float) -> str:
-        seen = {kind: list(sums) for kind, sums in self._seconds.items()}
+        seen = {kind: list(sums) for kind, sums in self._finished.items()}
         left: dict[tuple[str, ...], float] = dict(+self._left)
-        for job, start, share in self._active.values():
-            if share:
-                sums = seen.setdefault(kind := self._kind(job), [0.0, 0.0])
-                sums[0], sums[1] = sums[0] + now - start, sums[1] + share
-                left[kind] -= share
+        for active in self._active.values():
+            left[active.kind] -= active.share
+            # Timed from the first step, or loading the model would pass for slow training.
+            since, share = active.first_step
+            if active.share > share:
+                sums = seen.setdefault(active.kind, [0.0, 0.0])
+                sums[0], sums[1] = sums[0] + now - since, sums[1] + active.share - share
         if not (known := left.keys() & seen.keys()):
             return ""
         seconds = sum(left[kind] * seen[kind][0] / seen[kind][1] for kind in known)

@@ -1,4 +1,7 @@
 import json
+import os
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -78,3 +81,9 @@ def test_describe_shows_both_things_called_demo(cli):
     out = cli("describe", "demo").out
     assert "demo (dataset)" in out
     assert "[[grid]]" in out
+
+
+def test_output_is_utf_8_whatever_the_locale():
+    command = [sys.executable, "-m", "czbench", "list"]
+    environment = os.environ | {"PYTHONIOENCODING": "cp1252"}
+    assert "ČSFD".encode() in subprocess.run(command, env=environment, capture_output=True).stdout

@@ -172,8 +172,9 @@ def test_time_left_follows_each_models_own_pace():
     forecast.finish(quick[0], now=1)
     assert forecast.text(now=1) == "at least 2 s left"
     forecast.update(slow[0], 0, now=1)
-    forecast.update(slow[0], 0.5, now=11)
-    assert forecast.text(now=11) == "about 52 s left"
+    forecast.update(slow[0], 0.25, now=95)
+    forecast.update(slow[0], 0.5, now=100)
+    assert forecast.text(now=100) == "about 52 s left"
 
 
 def test_a_heavy_run_that_is_killed_stops_no_other_by_default(plugin):

@@ -92,4 +92,5 @@ class Svm(_Regularised):
     def estimator(self, seed: int) -> Any:
         from sklearn.svm import LinearSVC
 
-        return LinearSVC(dual=True, **self.settings(seed))
+        # Ten times stricter than liblinear's own default. scikit-learn's 1e-4 only takes longer.
+        return LinearSVC(dual=True, tol=0.01, **self.settings(seed))
