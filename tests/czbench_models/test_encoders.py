@@ -104,7 +104,9 @@ def test_real_checkpoints_give_transformers_own_states(hub, preset):
         network = finetune.build_network(
             model, texts[:1], classes=3, dropout=0, padding=tokenizer.padding, hardware=hardware
         )
-        torch.testing.assert_close(network.eval().body(texts), expected, atol=1e-4, rtol=1e-4)
+        torch.testing.assert_close(
+            network.eval().body(texts).states[:, 0], expected, atol=1e-4, rtol=1e-4
+        )
 
 
 def test_minilm_learns_from_80_posts_with_a_dev_set_of_nine(cli, facebook, hub):

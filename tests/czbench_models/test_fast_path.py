@@ -10,8 +10,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import tiny
+from czbench_models.encoders import heads
 from czbench_models.encoders.attention import length_groups
 from czbench_models.encoders.finetune import build_network
+from czbench_models.encoders.heads import Tokens
 from czbench_models.training import loop
 from czbench_models.training.dropout import dropout
 from czbench_models.training.hardware import choose_hardware
@@ -19,6 +21,7 @@ from czbench_models.training.loop import Encoded, Stepper
 from czbench_models.training.recipe import Recipe
 
 PACKED = ["bert", "roberta", "xlm-roberta", "camembert", "electra", "albert"]
+HEADS = ["linear", "cnn", "rnn", "rcnn", "dpcnn"]
 NO_DROPOUT = {"hidden_dropout_prob": 0.0, "attention_probs_dropout_prob": 0.0}
 LENGTHS = [7, 1, 60, 3, 3, 25, 2, 128, 9, 58, 12, 7]
 
@@ -32,10 +35,11 @@ class Reference(torch.nn.Module):
 
     def forward(self, texts):
         ids = torch.nn.utils.rnn.pad_sequence(texts, batch_first=True, padding_value=1)
-        return self.head(self.model(ids, attention_mask=(ids != 1).long()).last_hidden_state[:, 0])
+        states = self.model(ids, attention_mask=(ids != 1).long()).last_hidden_state
+        return self.head(Tokens(states * (ids != 1)[..., None], (ids != 1).sum(dim=1)))
 
 
-def both(kind, precision="fp32"):
+def both(kind, precision="fp32", head="linear"):
     torch.manual_seed(0)
     model = hf.AutoModel.from_config(tiny.config(kind, initializer_range=0.2, **NO_DROPOUT))
     for name, parameter in model.named_parameters():
@@ -44,7 +48,9 @@ def both(kind, precision="fp32"):
     original = copy.deepcopy(model)
     texts = [torch.randint(5, 300, (length,)) for length in LENGTHS]
     hardware = choose_hardware("cpu", precision)
-    network = build_network(model, texts, classes=3, dropout=0, padding=1, hardware=hardware)
+    network = build_network(
+        model, texts, classes=3, dropout=0, padding=1, hardware=hardware, head=head
+    )
     data = Encoded(texts, np.arange(len(texts)) % 3)
     return network, Reference(original, copy.deepcopy(network.head)), data
 
@@ -68,8 +74,9 @@ def pairs(network, reference, part):
 
 
 @pytest.mark.parametrize("kind", [*PACKED, "deberta-v2", "mpnet"])
-def test_logits_and_gradients_equal_the_padded_models(kind):
-    network, reference, data = both(kind)
+@pytest.mark.parametrize("head", ["linear", "cnn"])
+def test_logits_and_gradients_equal_the_padded_models(kind, head):
+    network, reference, data = both(kind, head=head)
     assert network.body.path == ("packed" if kind in PACKED else "padded")
     torch.testing.assert_close(network(data.texts), reference(data.texts), atol=1e-4, rtol=0)
     loss(network, data).backward()
@@ -98,8 +105,21 @@ def test_several_steps_give_the_padded_models_weights(kind, tokens_per_pass, mon
     assert network.probabilities(unseen) == pytest.approx(expected, abs=1e-4)
 
 
-def test_a_prediction_does_not_depend_on_its_batch_mates():
-    network, _, data = both("bert")
+@pytest.mark.parametrize("head", HEADS)
+@pytest.mark.parametrize("precision", ["fp32", "bf16"])
+def test_every_head_learns(head, precision, monkeypatch):
+    monkeypatch.setattr(heads, "_LSTM_WIDTH", 32)
+    network, _, data = both("bert", precision, head)
+    data = Encoded([text[:6] for text in data.texts], data.labels)
+    stepper = Stepper(network, Recipe(epochs=1, batch_size=12, learning_rate=5e-3))
+    for _ in range(25):
+        stepper.step(data, range(12), 5e-3)
+    assert (network.probabilities(data.texts).argmax(axis=1) == data.labels).all()
+
+
+@pytest.mark.parametrize("head", HEADS)
+def test_a_prediction_does_not_depend_on_its_batch_mates(head):
+    network, _, data = both("bert", head=head)
     alone = np.concatenate([network.probabilities([text]) for text in data.texts])
     assert network.probabilities(data.texts) == pytest.approx(alone, abs=1e-5)
 

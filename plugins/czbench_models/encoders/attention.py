@@ -79,6 +79,10 @@ class Layout:
         self._back = torch.as_tensor(back, device=device)
         self._spare = torch.as_tensor(np.flatnonzero(~filled), device=device)
 
+    def pad(self, tokens: Tensor) -> Tensor:
+        """From (token, width) to (text, position, width). Spare cells need masking."""
+        return tokens.index_select(0, self.padded.flatten()).view(*self.padded.shape, -1)
+
     def spread(self, tokens: Tensor) -> list[Tensor]:
         """From (token, width) to one (text and head, position, head width) block per group."""
         rows = tokens.view(len(tokens) * self.heads, -1)
@@ -114,7 +118,7 @@ def attend_first(parts: Any, states: Tensor, layout: Layout, rate: float) -> Ten
     to all of a query's scores, so it drops out.
     """
     heads, width = layout.heads, states.shape[1]
-    tokens = states.index_select(0, layout.padded.flatten()).view(*layout.padded.shape, width)
+    tokens = layout.pad(states)
     query = parts.query(tokens[:, 0]).view(len(tokens), heads, -1)
     probe = torch.einsum("thd,hdw->thw", query, parts.key.weight.view(heads, -1, width))
     weights = _weights(probe, tokens, layout.padded_mask, query.shape[-1] ** -0.5, rate)

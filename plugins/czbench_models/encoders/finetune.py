@@ -11,6 +11,7 @@ from torch import Tensor, nn
 
 from czbench import Documents, Labelled, ModelContext, Predictor
 from czbench_models.encoders import checkpoint
+from czbench_models.encoders.heads import build_head
 from czbench_models.encoders.loading import Tokenizer, load_weights
 from czbench_models.encoders.packed import PackedEncoder, can_pack
 from czbench_models.encoders.padded import PaddedEncoder
@@ -36,15 +37,17 @@ def build_network(
     dropout: float,
     padding: int,
     hardware: Hardware,
+    head: str = "linear",
 ) -> Network:
     """A classifier on `model` that is ready to train on `texts`."""
     if type(embedding := model.get_input_embeddings()) is nn.Embedding:
         model.set_input_embeddings(UsedRows(embedding, torch.unique(torch.cat(list(texts)))))
-    body = PackedEncoder(model) if can_pack(model.config) else PaddedEncoder(model, padding)
-    output = nn.Linear(model.config.hidden_size, classes)
-    nn.init.normal_(output.weight, std=0.02)
-    nn.init.zeros_(output.bias)
-    return Network(body, nn.Sequential(nn.Dropout(dropout), output), hardware)
+    body: nn.Module
+    if can_pack(model.config):
+        body = PackedEncoder(model, first_only=head == "linear")
+    else:
+        body = PaddedEncoder(model, padding)
+    return Network(body, build_head(head, model.config.hidden_size, classes, dropout), hardware)
 
 
 @dataclass(frozen=True)
@@ -68,6 +71,7 @@ def fine_tune(options: Encoder, data: Labelled, dev: Labelled, context: ModelCon
         dropout=options.dropout,
         padding=tokenizer.padding,
         hardware=hardware,
+        head=options.head,
     )
     context.note(
         path=str(network.body.path),

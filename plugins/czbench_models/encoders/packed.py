@@ -9,6 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from czbench_models.encoders.attention import Layout, attend, attend_first
+from czbench_models.encoders.heads import Tokens, within
 from czbench_models.training.dropout import dropout
 
 _ROBERTA_LIKE = {"roberta", "xlm-roberta", "camembert"}
@@ -73,31 +74,35 @@ def _albert_layers(model: Any) -> list[_Layer]:
 
 
 class PackedEncoder(nn.Module):
-    """Maps texts to the last layer's state of their first token."""
+    """Maps texts to the last layer's states: of every token, or of the first alone."""
 
     path = "packed"
 
-    def __init__(self, model: Any) -> None:
+    def __init__(self, model: Any, first_only: bool) -> None:
         super().__init__()
+        self._first_only = first_only
         self.model = model
         self._config = model.config
         albert = model.config.model_type == "albert"
         self._layers = _albert_layers(model) if albert else _bert_layers(model)
 
-    def forward(self, texts: Sequence[Tensor]) -> Tensor:
+    def forward(self, texts: Sequence[Tensor]) -> Tokens:
         order = np.argsort([len(ids) for ids in texts], kind="stable")
         texts = [texts[index] for index in order]
         lengths = [len(ids) for ids in texts]
         layout = Layout(lengths, self._config.num_attention_heads, self.model.device)
         states = self._embed(texts)
         rate = self._config.attention_probs_dropout_prob if self.training else 0.0
-        *early, last = self._layers
-        for layer in early:
+        for layer in self._layers[:-1] if self._first_only else self._layers:
             states = self._finish(layer, states, attend(layer.attention, states, layout, rate))
-        # Nothing reads the other tokens' last states, so they are not computed.
-        mixed = attend_first(last.attention, states, layout, rate)
-        firsts = self._finish(last, states[layout.padded[:, 0]], mixed)
-        return firsts[torch.as_tensor(np.argsort(order))]
+        back = torch.as_tensor(np.argsort(order))
+        if self._first_only:
+            # Nothing reads the other tokens' last states, so they are not computed.
+            mixed = attend_first(self._layers[-1].attention, states, layout, rate)
+            firsts = self._finish(self._layers[-1], states[layout.padded[:, 0]], mixed)
+            return Tokens(firsts[back, None], torch.ones_like(back))
+        padded, sizes = layout.pad(states)[back], torch.tensor(lengths)[back]
+        return Tokens(padded * within(sizes, padded), sizes)
 
     def _embed(self, texts: Sequence[Tensor]) -> Tensor:
         parts, device = self.model.embeddings, self.model.device

@@ -6,9 +6,11 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from czbench_models.encoders.heads import Tokens, within
+
 
 class PaddedEncoder(nn.Module):
-    """Maps texts to the last layer's state of their first token."""
+    """Maps texts to the last layer's states."""
 
     path = "padded"
 
@@ -17,10 +19,9 @@ class PaddedEncoder(nn.Module):
         self.model = model
         self._padding = padding
 
-    def forward(self, texts: Sequence[Tensor]) -> Tensor:
+    def forward(self, texts: Sequence[Tensor]) -> Tokens:
         ids = nn.utils.rnn.pad_sequence(list(texts), batch_first=True, padding_value=self._padding)
-        mask = torch.arange(ids.shape[1]) < torch.tensor([[len(text)] for text in texts])
-        device = self.model.device
-        output = self.model(input_ids=ids.to(device), attention_mask=mask.long().to(device))
-        states: Tensor = output.last_hidden_state
-        return states[:, 0]
+        ids, lengths = ids.to(self.model.device), torch.tensor([len(text) for text in texts])
+        inside = within(lengths, ids)
+        output = self.model(input_ids=ids, attention_mask=inside[..., 0].long())
+        return Tokens(output.last_hidden_state * inside, lengths)

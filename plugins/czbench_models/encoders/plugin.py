@@ -51,7 +51,9 @@ class Encoder(Model):
         None, "Stop after this many epochs with no gain on dev; set `epochs` too.", ge=1
     )
     max_length: int | None = option(None, "Tokens read per text. Default: up to 512.", ge=3)
-    head: Literal["linear"] = option("linear", "The classifier on top of the encoder.")
+    head: Literal["linear", "cnn", "rnn", "rcnn", "dpcnn"] = option(
+        "linear", "The classifier on top of the encoder."
+    )
     dropout: float = option(0.1, "Dropout before the head.", ge=0, lt=1)
     weight_decay: float = option(0.0, "AdamW's decay, on weight matrices only.", ge=0)
     max_grad_norm: float = option(1.0, "Clip gradients to this norm; 0 turns it off.", ge=0)
