@@ -51,7 +51,7 @@ class Splitter:
 
     def check(self, fold: int) -> None:
         """Refuse a fold that cannot have all three parts. It is far quicker than making them."""
-        rest = np.flatnonzero((self._fold != fold) & ~self._given_dev)
+        rest = np.flatnonzero((self._fold != fold) & ~self._given_dev).tolist()
         divisible = any(self._units[row] != self._units[rest[0]] for row in rest)
         if fold not in self._fold or not (len(rest) if self._given_dev.any() else divisible):
             raise InputError(
