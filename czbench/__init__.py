@@ -8,17 +8,27 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from czbench.api.auditing import check, verify
+    from czbench.api.auditing import check, find_errors, verify
     from czbench.api.corpora import corpus_stats, fetch, load_corpus, make_model
+    from czbench.api.models import load_model, predict, train
+    from czbench.api.objects import as_dataset, as_model
     from czbench.api.reporting import compare, load_results, report, save_charts, to_frame
     from czbench.api.running import Outcome, PlannedRun, plan_runs, run
     from czbench.audit.gate import Check
+    from czbench.audit.mistakes import Mistake, Mistakes
     from czbench.audit.verifying import Verification
+    from czbench.contributing.checks import PluginCheck, check_plugin, plugin_checks
+    from czbench.contributing.scaffold import new_plugin
     from czbench.data.corpus import Corpus, are_ranges
     from czbench.data.documents import Documents, Labelled, Split
+    from czbench.data.downloads import cache_folder
     from czbench.data.files import Files
     from czbench.data.jsonlines import JsonLine, json_lines
     from czbench.data.split import make_split
+    from czbench.data.streams import Stream
+    from czbench.data.tables.dataset import FileOptions, TableDataset
+    from czbench.data.tables.opening import open_tables
+    from czbench.data.tables.table import Table
     from czbench.data.tasks import Task
     from czbench.errors import InputError, NoResultsError, nearest, summary
     from czbench.execute.context import Context, ModelContext
@@ -36,12 +46,16 @@ if TYPE_CHECKING:
         PublishedScore,
         Rule,
         Skipped,
+        State,
+        Step,
         TaskName,
         option,
     )
     from czbench.plugins.hooks import hookimpl
     from czbench.reports.comparing import Comparison
     from czbench.reports.row import Row
+    from czbench.saved.model import Prediction, SavedModel
+    from czbench.saved.training import Training
     from czbench.score.evaluation import Predictions
     from czbench.text.analysis import Analyser, Analysis, PartOfSpeech, Token
     from czbench.text.keyword_options import KeywordOptions
@@ -53,27 +67,39 @@ if TYPE_CHECKING:
     from czbench.text.windows import token_offsets, window_stops
 
 _HOMES = {
-    "api.auditing": "check verify",
+    "api.auditing": "find_errors check verify",
     "api.corpora": "corpus_stats fetch load_corpus make_model",
+    "api.models": "load_model predict train",
+    "api.objects": "as_dataset as_model",
     "api.reporting": "compare load_results report save_charts to_frame",
     "api.running": "Outcome PlannedRun plan_runs run",
     "audit.gate": "Check",
+    "audit.mistakes": "Mistake Mistakes",
     "audit.verifying": "Verification",
+    "contributing.checks": "PluginCheck check_plugin plugin_checks",
+    "contributing.scaffold": "new_plugin",
     "data.corpus": "Corpus are_ranges",
     "data.documents": "Documents Labelled Split",
+    "data.downloads": "cache_folder",
     "data.files": "Files",
     "data.jsonlines": "JsonLine json_lines",
     "data.split": "make_split",
+    "data.streams": "Stream",
+    "data.tables.dataset": "FileOptions TableDataset",
+    "data.tables.opening": "open_tables",
+    "data.tables.table": "Table",
     "data.tasks": "Task",
     "errors": "InputError NoResultsError nearest summary",
     "execute.context": "Context ModelContext",
     "execute.runner": "Failure",
     "plugins.catalog": "describe list_plugins",
     "plugins.contracts": "Dataset DownloadedDataset Example Metric Model Perturbation Predictor "
-    "Published PublishedScore Rule Skipped TaskName option",
+    "Published PublishedScore Rule Skipped State Step TaskName option",
     "plugins.hooks": "hookimpl",
     "reports.comparing": "Comparison",
     "reports.row": "Row",
+    "saved.model": "Prediction SavedModel",
+    "saved.training": "Training",
     "score.evaluation": "Predictions",
     "text.analysis": "Analyser Analysis PartOfSpeech Token",
     "text.keyword_options": "KeywordOptions",
@@ -98,6 +124,7 @@ __all__ = [
     "DownloadedDataset",
     "Example",
     "Failure",
+    "FileOptions",
     "Files",
     "InputError",
     "JsonLine",
@@ -105,6 +132,8 @@ __all__ = [
     "Keywords",
     "Labelled",
     "Metric",
+    "Mistake",
+    "Mistakes",
     "Model",
     "ModelContext",
     "MorphoDiTa",
@@ -113,35 +142,54 @@ __all__ = [
     "PartOfSpeech",
     "Perturbation",
     "PlannedRun",
+    "PluginCheck",
+    "Prediction",
     "Predictions",
     "Predictor",
     "Published",
     "PublishedScore",
     "Row",
     "Rule",
+    "SavedModel",
     "Simplemma",
     "Skipped",
     "Split",
+    "State",
+    "Step",
+    "Stream",
+    "Table",
+    "TableDataset",
     "Task",
     "TaskName",
     "Token",
+    "Training",
     "Verification",
     "are_ranges",
+    "as_dataset",
+    "as_model",
+    "cache_folder",
     "check",
+    "check_plugin",
     "compare",
     "corpus_stats",
     "describe",
     "fetch",
+    "find_errors",
     "hookimpl",
     "json_lines",
     "list_plugins",
     "load_corpus",
+    "load_model",
     "load_results",
     "make_model",
     "make_split",
     "nearest",
+    "new_plugin",
+    "open_tables",
     "option",
     "plan_runs",
+    "plugin_checks",
+    "predict",
     "report",
     "run",
     "save_charts",
@@ -150,6 +198,7 @@ __all__ = [
     "to_frame",
     "token_offsets",
     "tokenize",
+    "train",
     "verify",
     "window_stops",
 ]

@@ -1,4 +1,5 @@
 import os
+import re
 import shutil
 import textwrap
 from dataclasses import dataclass
@@ -7,6 +8,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+import czbench
 from czbench import InputError
 from czbench.cli.main import main
 from czbench.plugins.registry import Registry
@@ -124,7 +126,8 @@ def plugin(tmp_path):
             for base in ("Dataset", "Model", "Perturbation", "Metric")
         )
         header = "import os\nimport numpy as np\nfrom dataclasses import replace\n"
-        header += "from czbench import *\n"
+        used = set(re.findall(r"\w+", source + hooks)) & set(czbench.__all__) - {"train"}
+        header += f"from czbench import {', '.join(sorted(used))}\n"
         (path := tmp_path / name).write_text(header + textwrap.dedent(source) + hooks, "utf-8")
         return path
 

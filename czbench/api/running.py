@@ -7,13 +7,14 @@ from pathlib import Path
 from typing import Any, Literal
 
 from czbench.api.corpora import warn_if_modified
+from czbench.api.objects import Specs, specs_of
 from czbench.api.reporting import report
 from czbench.errors import InputError
 from czbench.execute.resume import Slot, survey
 from czbench.execute.runner import Failure, Runner
 from czbench.plan.planner import Plan, check_support, make_plan
 from czbench.plan.study import Grid, Study, find_study
-from czbench.plugins.contracts import Metric
+from czbench.plugins.contracts import Dataset, Metric, Model, Perturbation
 from czbench.plugins.registry import Plugins, Registry
 from czbench.reports.formats import render
 from czbench.reports.row import Row
@@ -21,8 +22,6 @@ from czbench.reports.rows import build_rows
 from czbench.specs.resolve import Configured, resolve_all
 from czbench.specs.syntax import pieces
 from czbench.store.folder import ResultFolder
-
-Specs = str | Sequence[str]
 
 log = logging.getLogger("czbench")
 
@@ -67,14 +66,14 @@ def run(
     """Run a study, or every dataset with every model, and reuse what `out` already holds.
 
     With a study, `datasets`, `models`, `folds` and `seeds` replace its own, and `perturbations`
-    follow its own. Bad input raises `InputError`; a failed run is listed in the outcome.
+    follow its own. A dataset may be a pandas frame or a Hugging Face dataset, and a model a
+    scikit-learn pipeline. Bad input raises `InputError`; a failed run is listed in the outcome.
     """
     if jobs is not None and jobs < 1:
         raise InputError(f"jobs must be at least 1, not {jobs}.")
     registry, folder = Registry.of(plugins), ResultFolder(out)
-    added = resolve_all(Metric, _listed(metrics), registry)
-    chosen = _study(study, registry)
-    grids = _grids(chosen, datasets, models, perturbations, folds, seeds)
+    added, chosen = _metrics(metrics, registry), _study(study, registry)
+    grids = _grids(chosen, registry, datasets, models, perturbations, folds, seeds)
     plan, slots = _survey(grids, added, registry, folder)
     for metric in added:
         metric.plugin.prepare()
@@ -113,9 +112,8 @@ def plan_runs(
 ) -> list[PlannedRun]:
     """What `run` would do with these arguments. Nothing is trained or written to `out`."""
     registry = Registry.of(plugins)
-    added = resolve_all(Metric, _listed(metrics), registry)
-    chosen = _study(study, registry)
-    grids = _grids(chosen, datasets, models, perturbations, folds, seeds)
+    added, chosen = _metrics(metrics, registry), _study(study, registry)
+    grids = _grids(chosen, registry, datasets, models, perturbations, folds, seeds)
     planned = []
     for slot in _survey(grids, added, registry, ResultFolder(out))[1]:
         dataset, model, *steps = slot.job.identity.specs
@@ -125,8 +123,8 @@ def plan_runs(
     return planned
 
 
-def _listed(specs: Specs) -> tuple[str, ...]:
-    return (specs,) if isinstance(specs, str) else tuple(specs)
+def _metrics(specs: Specs, registry: Registry) -> list[Configured[Metric]]:
+    return resolve_all(Metric, specs_of(Metric, specs, registry), registry)
 
 
 def _study(name: str | Path | None, registry: Registry) -> Study:
@@ -135,6 +133,7 @@ def _study(name: str | Path | None, registry: Registry) -> Study:
 
 def _grids(
     study: Study,
+    registry: Registry,
     datasets: Specs,
     models: Specs,
     perturbations: Specs,
@@ -143,21 +142,21 @@ def _grids(
 ) -> list[Grid]:
     if seeds is not None and seeds < 1:
         raise InputError(f"seeds is how many to run, so it must be at least 1, not {seeds}.")
-    chosen = None if folds is None else tuple(folds)
-    grids = study.grids()
+    given, others = specs_of(Dataset, datasets, registry), specs_of(Model, models, registry)
+    steps = specs_of(Perturbation, perturbations, registry)
+    chosen, grids = None if folds is None else tuple(folds), study.grids()
     return [
-        Grid(
-            datasets=own,
-            models=_listed(models) or grid.models,
-            dataset_options=grid.dataset_options,
-            model_options=grid.model_options,
-            perturbation_options=grid.perturbation_options,
-            perturbations=grid.perturbations + _listed(perturbations),
-            folds=grid.folds if chosen is None else chosen,
-            seeds=seeds or grid.seeds,
+        grid.model_copy(
+            update={
+                "datasets": own,
+                "models": others or grid.models,
+                "perturbations": grid.perturbations + steps,
+                "folds": grid.folds if chosen is None else chosen,
+                "seeds": seeds or grid.seeds,
+            }
         )
-        for grid, own in zip(grids, _deal_out(_listed(datasets), grids), strict=True)
-        if own or not datasets
+        for grid, own in zip(grids, _deal_out(given, grids), strict=True)
+        if own or not given
     ]
 
 

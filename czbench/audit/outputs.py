@@ -1,8 +1,13 @@
-"""A check's outcome as a table and as JUnit XML."""
+"""Checks and mistakes as tables, JUnit XML and CSV."""
 
+from collections.abc import Iterator, Sequence
+from dataclasses import fields
+from typing import Any
 from xml.etree import ElementTree
 
 from czbench.audit.gate import Check, Checked
+from czbench.audit.mistakes import Mistake, Mistakes
+from czbench.reports.flat import csv_text
 from czbench.reports.layout import Table, plain
 
 
@@ -49,3 +54,50 @@ def _case(row: Checked) -> ElementTree.Element:
         now = _points(row.score) or "missing"
         failure.text = plain(f"{row.metric}: baseline {_points(row.baseline)}, now {now}")
     return case
+
+
+def mistake_tables(found: Mistakes, limit: int, width: int) -> Iterator[Table]:
+    likely = [one for one in found.wrong if one.likely_mislabelled]
+    others = found.wrong[len(likely) :]
+    several_files = len({one.file for one in found.wrong}) > 1
+    why = (
+        f"{', '.join(found.judges)} gave the same other label, without having trained on the row, "
+        "and as surely as in most right answers. That is a hint: read each before changing it."
+    )
+    sure = "Sure: the share of the model's right answers that it was less sure of."
+    for title, mistakes, notes in (
+        ("Most likely mislabelled", likely, [why]),
+        ("Other mistakes" if likely else "Mistakes", others, [sure]),
+    ):
+        cells = [
+            {
+                "File": one.file * several_files,
+                "Row": str(one.row),
+                "Id": one.id,
+                "Label": _listed(one.label),
+                "Predicted": _listed(one.predicted),
+                "Sure": "" if one.confidence is None else f"{one.confidence:.0%}",
+                "Text": _shortened(one.text, width),
+            }
+            for one in mistakes[:limit]
+        ]
+        if cells:
+            yield Table.of(f"{title}: {len(cells):,} of {len(mistakes):,}", cells, notes)
+
+
+def _shortened(text: str, width: int) -> str:
+    text = " ".join(text[: 4 * width].split())
+    return text if len(text) <= width else f"{text[: width - 1]}…"
+
+
+def _listed(label: Any) -> str:
+    return label if isinstance(label, str) else "|".join(label)
+
+
+def mistakes_csv(found: Sequence[Mistakes]) -> str:
+    lines = [
+        vars(one) | {"label": _listed(one.label), "predicted": _listed(one.predicted)}
+        for mistakes in found
+        for one in mistakes.wrong
+    ]
+    return csv_text(lines) if lines else ",".join(field.name for field in fields(Mistake))

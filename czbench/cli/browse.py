@@ -1,18 +1,17 @@
 """The commands `list`, `describe` and `data`."""
 
-import json
 import shutil
 import textwrap
 from collections.abc import Sequence
 from dataclasses import asdict
 from itertools import groupby
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 from typer import Argument
 
 import czbench
-from czbench.cli.running import Json
+from czbench.cli.common import Json, counts, print_json
 from czbench.plugins.catalog import OptionInfo, PluginInfo
 from czbench.plugins.registry import PLURALS
 
@@ -71,21 +70,18 @@ def stats(context: typer.Context, dataset: DatasetSpec, as_json: Json = False) -
     facts = [
         ("Task", found.task),
         ("Documents", f"{found.documents:,}"),
-        ("Not used", _counts(found.skipped) or None),
+        ("Not used", counts(found.skipped) or None),
         *zip(["Classes", *[""] * len(found.classes)], shares, strict=False),
         ("Labels", None if found.task == "single-label" else ", ".join(sizes)),
-        ("Words", f"{_counts(found.words)}; blank texts: {found.blank:,}"),
+        ("Words", f"{counts(found.words)}; blank texts: {found.blank:,}"),
+        ("Diacritics", f"{found.without_diacritics:.1%} of the texts have none"),
         ("Repeats", f"{found.repeats:,}; texts with conflicting labels: {found.conflicts:,}"),
-        ("Folds", f"{found.folds}; in the first, {_counts(found.first_fold)}"),
+        ("Folds", f"{found.folds}; in the first, {counts(found.first_fold)}"),
         ("Overlap", f"{found.overlap:,} test texts are also in train or dev"),
         ("Fingerprint", f"{found.fingerprint[:16]} {_STATUS[found.status]}"),
         ("Note", found.notice),
     ]
     print(f"{found.dataset}\n{_pairs(facts)}")
-
-
-def _counts(counts: dict[str, int]) -> str:
-    return ", ".join(f"{name} {count:,}" for name, count in counts.items())
 
 
 def _description(info: PluginInfo) -> str:
@@ -126,7 +122,3 @@ def _pairs(pairs: Sequence[tuple[str, str | None]]) -> str:
         for name, text in pairs
         if text is not None
     )
-
-
-def print_json(value: Any) -> None:
-    print(json.dumps(value, ensure_ascii=False, indent=2))

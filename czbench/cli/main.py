@@ -11,7 +11,7 @@ from typing import Annotated
 
 import typer
 
-from czbench.cli import browse, reporting, running
+from czbench.cli import browse, contributing, models, reporting, running
 from czbench.errors import InputError, NoResultsError, summary
 from czbench.plugins.registry import Registry
 
@@ -65,10 +65,15 @@ def _app(registry: Registry) -> typer.Typer:
         "run": running.run,
         "report": reporting.report,
         "compare": reporting.compare,
+        "errors": reporting.errors,
         "verify": reporting.verify,
         "check": reporting.check,
+        "train": models.train,
+        "predict": models.predict,
         "list": browse.list_plugins,
         "describe": browse.describe,
+        "new": contributing.new,
+        "test-plugin": contributing.check_plugin,
     }
     for name, command in own.items():
         app.command(name)(command)

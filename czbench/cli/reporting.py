@@ -1,16 +1,16 @@
-"""The commands that read a results folder: `report`, `compare`, `verify` and `check`."""
+"""The commands that read a results folder."""
 
 import logging
+import shutil
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Literal
 
 import typer
 from typer import Argument, Option
 
 import czbench
-from czbench.cli.browse import print_json
-from czbench.cli.running import Json
+from czbench.cli.common import Json, print_json, valued
 from czbench.errors import InputError
 
 log = logging.getLogger("czbench")
@@ -19,16 +19,12 @@ _FORMATS = "table, markdown, html, latex, csv or json; svg or pdf for a folder o
 _PROBLEMS_SHOWN = 40
 
 
-def _option(metavar: str, help: str, *flags: str) -> Any:
-    return Option(*flags, metavar=metavar, help=help)
-
-
 def report(
     context: typer.Context,
     folder: Folder = Path("results"),
-    format: Annotated[str | None, _option("FORMAT", _FORMATS, "--format")] = None,
+    format: Annotated[str | None, valued("FORMAT", _FORMATS, "--format")] = None,
     output: Annotated[
-        Path | None, _option("PATH", "Write here. Its ending tells the format.")
+        Path | None, valued("PATH", "Write here. Its ending tells the format.")
     ] = None,
     details: Annotated[
         bool, Option("--details", help="Add per-class scores and confusion matrices.")
@@ -65,11 +61,53 @@ def compare(
         print(terminal(comparison_table(found)))
 
 
+def errors(
+    context: typer.Context,
+    folder: Folder = Path("results"),
+    datasets: Annotated[
+        list[str] | None, valued("SPEC", "Which data, and where it is.", "-d", "--dataset")
+    ] = None,
+    model: Annotated[
+        str | None, valued("SPEC", "Default: the best on dev.", "-m", "--model")
+    ] = None,
+    limit: Annotated[int, Option(metavar="N", min=1, help="Lines in each table.")] = 15,
+    format: Annotated[
+        Literal["table", "csv"], valued("FORMAT", "table or csv.", "--format")
+    ] = "table",
+    output: Annotated[
+        Path | None, valued("PATH", "Write every mistake here as CSV.", "-o", "--output")
+    ] = None,
+) -> None:
+    """Show the examples that a model got wrong, and those most likely mislabelled."""
+    from czbench.audit.outputs import mistake_tables, mistakes_csv
+    from czbench.reports.layout import plain
+    from czbench.reports.markup import terminal
+
+    found = czbench.find_errors(
+        folder, datasets=datasets or (), model=model, output=output, plugins=context.obj
+    )
+    if output:
+        log.info("%d mistakes are in '%s'.", sum(len(one.wrong) for one in found), output)
+    elif format == "csv":
+        print(mistakes_csv(found))
+    else:
+        width = max(60, shutil.get_terminal_size((140, 24)).columns - 50)
+        for one in found:
+            title = f"{one.model} on {one.dataset}: {len(one.wrong):,} of {one.tested:,} wrong"
+            print(
+                plain(title),
+                *map(terminal, mistake_tables(one, limit, width)),
+                "",
+                sep="\n\n",
+                end="",
+            )
+
+
 def verify(
     context: typer.Context,
     folder: Folder = Path("results"),
     datasets: Annotated[
-        list[str] | None, _option("SPEC", "Where private data is. Repeatable.", "-d", "--dataset")
+        list[str] | None, valued("SPEC", "Where private data is. Repeatable.", "-d", "--dataset")
     ] = None,
 ) -> None:
     """Reload each corpus and score the stored predictions again."""
@@ -85,12 +123,12 @@ def verify(
 
 def check(
     folder: Folder,
-    baseline: Annotated[Path, _option("DIR", "The results to hold it to.")],
-    tolerance: Annotated[float, _option("SHARE", "The drop allowed; 0.01 is a point.")] = 0.01,
-    max_slowdown: Annotated[float | None, _option("FACTOR", "Also limit time.")] = None,
-    max_memory_growth: Annotated[float | None, _option("FACTOR", "Also limit memory.")] = None,
-    markdown: Annotated[Path | None, _option("PATH", "Write the table as Markdown.")] = None,
-    junit: Annotated[Path | None, _option("PATH", "Write JUnit XML.")] = None,
+    baseline: Annotated[Path, valued("DIR", "The results to hold it to.")],
+    tolerance: Annotated[float, valued("SHARE", "The drop allowed; 0.01 is a point.")] = 0.01,
+    max_slowdown: Annotated[float | None, valued("FACTOR", "Also limit time.")] = None,
+    max_memory_growth: Annotated[float | None, valued("FACTOR", "Also limit memory.")] = None,
+    markdown: Annotated[Path | None, valued("PATH", "Write the table as Markdown.")] = None,
+    junit: Annotated[Path | None, valued("PATH", "Write JUnit XML.")] = None,
 ) -> None:
     """Fail if a row of the baseline got worse or is missing."""
     from czbench.audit.outputs import check_table

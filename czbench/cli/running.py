@@ -14,10 +14,10 @@ import typer
 from typer import Argument, Option
 
 import czbench
+from czbench.cli.common import Json
 from czbench.errors import InputError
 
 log = logging.getLogger("czbench")
-Json = Annotated[bool, Option("--json", help="Print JSON.")]
 
 
 def _specs(*flags: str, help: str) -> Any:

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from array import array
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -9,6 +10,7 @@ from typing import Any, Literal, TypeGuard
 
 import numpy as np
 
+from czbench.data import limits
 from czbench.data.columns import Collector
 from czbench.data.documents import Labelled
 from czbench.data.tasks import Task, task_type
@@ -33,6 +35,10 @@ class Corpus:
     folds: int
     metric: str
     fingerprint: str
+    # Of the texts, labels and splits alone. Seeds follow it, so that a spare column moves no score.
+    essence: str
+    files: Sequence[str]  # where each document was read, if its dataset says
+    rows: Sequence[int]
     status: Status
     skipped: Mapping[str, int]
     notice: str | None
@@ -52,8 +58,9 @@ def load(dataset: Dataset) -> Corpus:
 def collect(dataset: Dataset, rows: Iterable[Example | Skipped]) -> Corpus:
     """Use or count every row, as NFC text."""
     collector, skipped = Collector(), Counter[str]()
-    given, parts, groups = [], [], []
+    given, parts, groups, files, numbers = [], [], [], [], array("q")
     for number, row in enumerate(rows, 1):
+        limits.check_rows(number, dataset.name)
         if isinstance(row, Skipped):
             skipped[row.reason] += 1
             continue
@@ -62,10 +69,13 @@ def collect(dataset: Dataset, rows: Iterable[Example | Skipped]) -> Corpus:
                 f"Row {number} of {dataset.name} needs a text and a label, and its split, if "
                 "any, must be train, dev or test."
             )
-        collector.add(*_normalised(row))
+        collector.add(*normalised(row.text, row.fields))
         given.append(row.label)
         parts.append(row.split)
         groups.append(row.group)
+        file, place = row.source or ("", number)
+        files.append(file)
+        numbers.append(place)
 
     texts, fields = collector.finish()
     task, labels = task_type(dataset.task()).from_labels(given, dataset.classes())
@@ -75,10 +85,12 @@ def collect(dataset: Dataset, rows: Iterable[Example | Skipped]) -> Corpus:
             f"{dataset.name} has {len(given)} usable rows in {present} classes, "
             "and classification needs at least two classes."
         )
-    fingerprint = _fingerprint(
-        [*task.classes, *fields],
-        zip(texts, task.store(labels), parts, groups, *fields.values(), strict=True),
+    essence = fingerprint = _fingerprint(
+        [name.casefold() for name in task.classes],
+        zip(texts, task.store(labels), parts, groups, strict=True),
     )
+    if fields:
+        fingerprint = _fingerprint([essence, *fields], zip(*fields.values(), strict=True))
     return Corpus(
         task=task,
         documents=Labelled(np.arange(len(texts)), texts, fields, labels),
@@ -88,17 +100,21 @@ def collect(dataset: Dataset, rows: Iterable[Example | Skipped]) -> Corpus:
         folds=1 if "test" in parts else dataset.folds,
         metric=dataset.rank_by or dataset.metric,
         fingerprint=fingerprint,
+        essence=essence,
+        files=files,
+        rows=numbers,
         status=_status(dataset.published, len(given) + skipped.total(), fingerprint),
         skipped=dict(skipped),
         notice=dataset.notice,
     )
 
 
-def _normalised(row: Example) -> tuple[str, dict[str, Any]]:
-    text = nfc(row.text).strip()
-    fields = {nfc(name): _nfc(value) for name, value in row.fields.items()}
-    if not text.startswith(row.text.rstrip()) and are_ranges(ranges := fields.get(WINDOWS)):
-        fields[WINDOWS] = [[len(nfc(row.text[:at]).lstrip()) for at in one] for one in ranges]
+def normalised(given: str, others: Mapping[str, Any]) -> tuple[str, dict[str, Any]]:
+    """A document's text and fields as models get them."""
+    text = nfc(given).strip()
+    fields = {nfc(name): _nfc(value) for name, value in others.items()}
+    if not text.startswith(given.rstrip()) and are_ranges(ranges := fields.get(WINDOWS)):
+        fields[WINDOWS] = [[len(nfc(given[:at]).lstrip()) for at in one] for one in ranges]
     return text, fields
 
 

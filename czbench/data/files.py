@@ -4,11 +4,9 @@ Archives are read where they lie. Nothing is unpacked, so no member can land out
 """
 
 import io
-import lzma
 import re
 import tarfile
 import zipfile
-import zlib
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -18,10 +16,10 @@ from typing import IO, Self
 
 from czbench.data.decoding import decode, split_lines
 from czbench.data.jsonlines import JsonLine, json_lines
+from czbench.data.streams import DAMAGE, Stream, open_file
 from czbench.errors import InputError, summary
 
 ARCHIVES = (".zip", ".tar", ".tgz", ".tar.gz", ".tar.bz2", ".tar.xz")
-_DAMAGE = (OSError, EOFError, zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError)
 _Open = Callable[[], IO[bytes]]
 _Members = dict[str, _Open]
 
@@ -53,8 +51,17 @@ class Files:
     def json_lines(self, pattern: str, name: str) -> Iterator[JsonLine]:
         """The records of the file whose name matches, if any. It may be compressed."""
         if found := self._find(pattern, name):
-            with self._reading(found[0]), found[2]() as file:
-                yield from json_lines(file, str(found[0] / found[1]))
+            yield from json_lines(Stream(str(found[0] / found[1]), found[2]))
+
+    def streams(self) -> dict[PurePosixPath, Stream]:
+        """Every file but the hidden ones, in the order of their names."""
+        with self._reading(self.path):
+            members = dict(self._members(self.path))
+        return {
+            member: Stream(str(self.path / member), members[member])
+            for member in sorted(members)
+            if not _is_hidden(member)
+        }
 
     def _find(self, pattern: str, name: str) -> tuple[Path, str, _Open] | None:
         for place in self._places():
@@ -76,8 +83,7 @@ class Files:
             found = False
             with self._reading(place):
                 for member, opener in self._members(place):
-                    hidden = any(part.startswith(".") for part in member.parts)
-                    if not hidden and wanted(member):
+                    if not _is_hidden(member) and wanted(member):
                         found = True
                         yield member, _utf8(opener(), f"{member} in '{place}'")
             if found:
@@ -101,7 +107,7 @@ class Files:
         members: Iterable[tuple[str, _Open]]
         if place.is_dir():
             files = (file for file in place.rglob("*") if file.is_file())
-            members = ((str(file.relative_to(place)), partial(_open, file)) for file in files)
+            members = ((str(file.relative_to(place)), partial(open_file, file)) for file in files)
         elif zipfile.is_zipfile(place):
             archive = self._stack.enter_context(zipfile.ZipFile(place))
             names = (name for name in archive.namelist() if not name.endswith("/"))
@@ -117,15 +123,16 @@ class Files:
             yield
         except PermissionError as error:
             raise InputError(f"'{error.filename}' cannot be read: {error.strerror}.") from error
-        except _DAMAGE as error:
+        except DAMAGE as error:
             raise InputError(
                 f"'{place}' is not a folder or a whole zip or tar archive. It may have been cut "
                 f"short ({summary(error).rstrip(':')})."
             ) from error
 
 
-def _open(file: Path) -> IO[bytes]:
-    return file.open("rb")
+def _is_hidden(member: PurePosixPath) -> bool:
+    """Also what macOS adds to an archive, and the lock of a workbook that is open."""
+    return any(part.startswith((".", "~$", "__MACOSX")) for part in member.parts)
 
 
 def _open_tar(tar: tarfile.TarFile, member: tarfile.TarInfo) -> IO[bytes]:

@@ -85,6 +85,21 @@ class Splitter:
         train, dev, test = map(self._corpus.documents.take, self.rows(fold))
         return Split(train, dev, test.unlabelled())
 
+    def whole(self) -> Split:
+        """For a model to keep: no row is set aside as test, unless the dataset gives it so."""
+        if self._corpus.given_split:
+            return self.split(0)
+        train, dev = self._cut_dev(np.arange(len(self._fold)), "dev")
+        if not len(train):
+            raise InputError("One distinct text is too few to give a train and a dev part.")
+        take = self._corpus.documents.take
+        return Split(take(train), take(dev), take(train[:0]).unlabelled())
+
+    def _cut_dev(self, rows: Rows, salt: str) -> tuple[Rows, Rows]:
+        given = self._given_dev.any()
+        in_dev = self._given_dev[rows] if given else self._deal(rows, _DEV_PARTS, salt) == 0
+        return rows[~in_dev], rows[in_dev]
+
     def check(self, fold: int) -> None:
         """Refuse a fold that cannot have all three parts. It is far quicker than making them."""
         rest = np.flatnonzero((self._fold != fold) & ~self._given_dev).tolist()
@@ -100,11 +115,7 @@ class Splitter:
         if fold not in self._rows:
             self.check(fold)
             test, rest = np.flatnonzero(self._fold == fold), np.flatnonzero(self._fold != fold)
-            if self._given_dev.any():
-                in_dev = self._given_dev[rest]
-            else:
-                in_dev = self._deal(rest, _DEV_PARTS, f"dev {fold}") == 0
-            self._rows[fold] = rest[~in_dev], rest[in_dev], test
+            self._rows[fold] = *self._cut_dev(rest, f"dev {fold}"), test
         return self._rows[fold]
 
     def overlap(self, fold: int) -> int:

@@ -1,12 +1,16 @@
 """What a corpus is like."""
 
+import re
 from collections import Counter, defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 
 from czbench.data.corpus import Corpus
 from czbench.data.split import Splitter, text_digests
+
+_LETTER, _MARKED = re.compile(r"[^\W\d_]"), re.compile("(?i)[áäčďéěíĺľňóôŕřšťúůýž]")
 
 
 @dataclass(frozen=True)
@@ -21,6 +25,7 @@ class CorpusStats:
     label_counts: dict[int, int]  # documents by their number of labels
     words: dict[str, int]  # per text: least, median, most
     blank: int  # texts with no words
+    without_diacritics: float  # the share of the texts with letters that have none
     repeats: int  # documents whose text an earlier one has
     conflicts: int  # texts that occur with different labels
     folds: int
@@ -49,6 +54,7 @@ def measure(spec: str, corpus: Corpus) -> CorpusStats:
         label_counts=dict(sorted(Counter(sizes).items())),
         words={"least": min(words), "median": int(np.median(words)), "most": max(words)},
         blank=words.count(0),
+        without_diacritics=_without_diacritics(documents.texts),
         repeats=len(documents) - len(labels_of),
         conflicts=sum(len(labels) > 1 for labels in labels_of.values()),
         folds=corpus.folds,
@@ -56,3 +62,8 @@ def measure(spec: str, corpus: Corpus) -> CorpusStats:
         overlap=splitter.overlap(0),
         notice=corpus.notice,
     )
+
+
+def _without_diacritics(texts: Iterable[str]) -> float:
+    bare = [not _MARKED.search(text) for text in texts if _LETTER.search(text)]
+    return sum(bare) / max(1, len(bare))

@@ -2,6 +2,8 @@
 
 import hashlib
 from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -10,7 +12,7 @@ from czbench.data.split import Dealer
 from czbench.data.tasks import Tally, Task
 from czbench.execute.parts import ByParts, mean_of_parts
 from czbench.execute.sharing import Sharing
-from czbench.plugins.contracts import Model, Predictor, Rule
+from czbench.plugins.contracts import Model, Predictor, Rule, State
 from czbench.score.metrics import OVERALL, direction
 from czbench.specs.canonical import public
 from czbench.store.records import Detail
@@ -27,6 +29,8 @@ class Context(Sharing):
     task: Task
     seed: int
     details: dict[str, Detail] = field(default_factory=dict)
+    # What a perturbation learned, for its `read` in a saved model.
+    kept: dict[str, Any] = field(default_factory=dict)
 
     def random(self, purpose: str = "") -> np.random.RandomState:
         """A fresh stream for each purpose. NumPy keeps `RandomState` the same across versions."""
@@ -60,6 +64,11 @@ class ModelContext(Context):
         if train.in_parts:
             self.note(train_parts=len(parts))
         return ByParts(model.fit(parts, dev_parts, self))
+
+    def load(self, model: Model, state: State, folder: Path) -> Predictor:
+        """What `fit` gave, from its saved state."""
+        predictor = model.load(state, folder, self)
+        return predictor if model.whole_documents else ByParts(predictor)
 
     def out_of_fold(
         self, model: Model, train: Labelled, dev: Labelled, folds: int

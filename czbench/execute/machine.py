@@ -4,6 +4,7 @@ import os
 import platform
 import re
 import threading
+from contextlib import suppress
 from functools import cache
 from importlib import metadata
 from pathlib import Path
@@ -20,6 +21,18 @@ def cores() -> int:
     import loky
 
     return min(int(loky.cpu_count()), psutil.cpu_count(logical=False) or os.cpu_count() or 1)
+
+
+def free_memory() -> int:
+    """In bytes, within the limit that a batch system or container sets."""
+    free = int(psutil.virtual_memory().available)
+    with suppress(OSError, ValueError):  # no control groups, or a limit of "max"
+        own = Path("/proc/self/cgroup").read_text().rpartition("::")[2].strip()
+        for group in (path := Path(own), *path.parents):
+            with suppress(OSError, ValueError):
+                limit = int(Path(f"/sys/fs/cgroup{group}/memory.max").read_text())
+                free = min(free, limit - psutil.Process().memory_info().rss)
+    return free
 
 
 @cache

@@ -1,11 +1,12 @@
 """One prediction for a document, from those of its parts."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 
 from czbench.data.documents import Documents, Rows, Scores
-from czbench.plugins.contracts import Predictor
+from czbench.plugins.contracts import Predictor, State
 
 
 @dataclass(frozen=True)
@@ -14,8 +15,11 @@ class ByParts(Predictor):
 
     def scores(self, documents: Documents) -> Scores:
         parts, counts = documents.spread()
-        scores = np.asarray(self.of_texts.scores(parts))
-        return mean_of_parts(scores, counts) if documents.in_parts else scores
+        scores = self.of_texts.scores(parts)
+        return mean_of_parts(np.asarray(scores), counts) if documents.in_parts else scores
+
+    def save(self, folder: Path) -> State:
+        return self.of_texts.save(folder)
 
 
 def mean_of_parts(scores: Scores, counts: Rows) -> Scores:

@@ -6,18 +6,17 @@ from dataclasses import replace
 
 import numpy as np
 
-from czbench.data.documents import Split
+from czbench.data.documents import Documents, Labelled, Split
 from czbench.execute.context import Context, derive_seed
 from czbench.plugins.contracts import Perturbation
 from czbench.specs.resolve import Configured
-from czbench.store.records import Detail
 
 
 def perturb(
     split: Split, steps: Sequence[Configured[Perturbation]], base: Context
-) -> tuple[Split, tuple[dict[str, Detail], ...]]:
-    """The changed split, and each step's notes. Their shared work is charged to `base`."""
-    test_ids, details = split.test.ids.copy(), {}
+) -> tuple[Split, list[Context]]:
+    """The changed split, and each step's context. Their shared work is charged to `base`."""
+    test_ids, contexts = split.test.ids.copy(), {}
     uses: Counter[tuple[str, bool]] = Counter()
     for at in _order([step.plugin for step in steps]):
         step = steps[at].plugin
@@ -28,13 +27,19 @@ def perturb(
         context = Context(base.task, seed, cache=base.cache, version=base.version)
         changed = step.apply(split, context)
         split = replace(split, test=changed.test) if step.test_only() else changed
-        details[at] = context.details
+        contexts[at] = context
         base.shared_seconds += context.shared_seconds
         if not np.array_equal(split.test.ids, test_ids):
             raise ValueError(f"{steps[at].spec} changed which documents are tested")
         if np.isin(test_ids, np.concatenate([split.train.ids, split.dev.ids])).any():
             raise ValueError(f"{steps[at].spec} put test documents into train or dev")
-    return split, tuple(details[at] for at in sorted(details))
+    return split, [contexts[at] for at in sorted(contexts)]
+
+
+def as_test(step: Perturbation, documents: Documents, context: Context) -> Documents:
+    nothing = documents.take(documents.ids[:0])
+    empty = Labelled(nothing.ids, nothing.texts, nothing.fields, context.task.restore([]))
+    return step.apply(Split(empty, empty, documents), context).test
 
 
 def _order(steps: Sequence[Perturbation]) -> list[int]:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from czbench.data.corpus import Corpus
 from czbench.data.split import Splitter
 from czbench.execute.executors import Batch, Failed, run_here, run_in_workers
-from czbench.execute.machine import cores
+from czbench.execute.machine import cores, free_memory
 from czbench.execute.resume import Slot
 from czbench.execute.single import Finished, Job, Workspace
 from czbench.plan.identity import metric_version
@@ -25,7 +25,8 @@ from czbench.store.records import AddedMetric, RunResult
 _WORTH_WORKERS = 5_000_000
 # Each worker holds its own corpus and features, so more must be asked for.
 _MOST_WORKERS = 8
-_TOO_LARGE_TO_COPY = 200_000_000
+# What a worker needs at its peak, as measured with n-gram features.
+_BYTES_PER_WORKER, _BYTES_PER_CHARACTER = 300_000_000, 150
 
 log = logging.getLogger("czbench")
 
@@ -134,7 +135,8 @@ def _share_out(
         greedy = any(model.multithreaded for model in batch[0].run.setting.models)
         (heavy if greedy else light).append(batch)
     sizes = [corpora[batch[0].identity.dataset.spec].characters for batch in light]
-    worth = sum(sizes) >= _WORTH_WORKERS and max(sizes) <= _TOO_LARGE_TO_COPY
-    count = min(cores(), _MOST_WORKERS, len(light)) if worth else 0
+    room = free_memory() // (_BYTES_PER_WORKER + _BYTES_PER_CHARACTER * max(sizes, default=0))
+    worth = sum(sizes) >= _WORTH_WORKERS and room > 1
+    count = min(cores(), _MOST_WORKERS, len(light), room) if worth else 0
     # Heavy runs get a worker even alone, so that one killed for memory stops no other.
     return [(light, count), (heavy, 1)]

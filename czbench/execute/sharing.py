@@ -33,6 +33,8 @@ class Sharing:
     # What the run's shared work would cost on its own, and what it did cost given the cache.
     shared_seconds: float = 0.0
     shared_spent: float = 0.0
+    # A saved model meets each text once, and must leave none behind in memory or on disk.
+    remembers: bool = True
 
     def progress(self, share: float) -> None:
         """Report how much of the training is done, from 0 to 1."""
@@ -79,7 +81,8 @@ class Sharing:
         if new := [text for text in distinct if text not in costs]:
             add(work, new)
             costs.update(dict.fromkeys(new, (time.perf_counter() - start) / len(new)))
-        self.cache[key] = work, costs
+        if self.remembers:
+            self.cache[key] = work, costs
         self.shared_seconds += sum(map(costs.__getitem__, distinct))
         self.shared_spent += time.perf_counter() - start
         return cast(_T, work)
@@ -105,6 +108,8 @@ class Sharing:
                 self.cache[analyser_version(analyser)][0].forget()
 
     def _on_disk(self, name: str, compute: Compute, texts: Sequence[str]) -> list[bytes]:
+        if not self.remembers:
+            return list(compute(texts))
         kept = self.once(name, lambda: TextCache.named(name))
         start = time.perf_counter()
         values, seconds = kept.get(texts, compute, self.progress)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
 from czbench.data.corpus import Corpus
-from czbench.data.documents import Scores
+from czbench.data.documents import Scores, Split
 from czbench.data.split import Splitter
 from czbench.errors import InputError
 from czbench.execute.context import Context, ModelContext, derive_seed
@@ -70,24 +70,11 @@ class Workspace:
 
 def perform(job: Job, workspace: Workspace, on_progress: Callable[[float], None]) -> Finished:
     run, corpus, task = job.run, workspace.corpus, workspace.corpus.task
-    seed, model = derive_seed(corpus.fingerprint, run.fold, run.seed), run.setting.model.plugin
-    _get_ready(job, workspace)
+    get_ready(job, workspace)
     with PeakMemory() as memory:
-        before = Context(task, seed, cache=workspace.cache, version=job.code_version)
-        split, notes = perturb(
-            workspace.splitter.split(run.fold), run.setting.perturbations, before
-        )
+        split, steps, before = changed_split(job, workspace, workspace.splitter.split(run.fold))
         if (trained := workspace.trained.get(run.training)) is None:
-            context = ModelContext(
-                task,
-                seed,
-                metric=corpus.metric,
-                rule=model.rule(),
-                on_progress=on_progress,
-                cache=workspace.cache,
-                version=job.model_version,
-            )
-            trained = workspace.trained[run.training] = Trained(model, split, context)
+            trained = workspace.trained[run.training] = train_on(job, workspace, split, on_progress)
         trained.context.on_progress = on_progress
         scores, predict_seconds, details = trained.test(split.test)
     trained.peak_memory_mb = max(trained.peak_memory_mb, memory.megabytes)
@@ -109,15 +96,44 @@ def perform(job: Job, workspace: Workspace, on_progress: Callable[[float], None]
         n_train=len(split.train),
         overlap=workspace.splitter.overlap(run.fold),
         details=details,
-        perturbation_details=notes,
+        perturbation_details=tuple(step.details for step in steps),
         curve=tuple(trained.context.curve),
         dev=trained.dev,
         test=evaluate(task, tested, corpus.documents.labels[tested], scores, trained.rule),
     )
-    return Finished(result, scores)
+    return Finished(result, task.flat(scores))
 
 
-def _get_ready(job: Job, workspace: Workspace) -> None:
+def _seed(run: Run, corpus: Corpus) -> int:
+    return derive_seed(corpus.essence, run.fold, run.seed)
+
+
+def changed_split(
+    job: Job, workspace: Workspace, split: Split
+) -> tuple[Split, list[Context], Context]:
+    """With each perturbation's context, and the one that their shared work is charged to."""
+    task, seed = workspace.corpus.task, _seed(job.run, workspace.corpus)
+    before = Context(task, seed, cache=workspace.cache, version=job.code_version)
+    return *perturb(split, job.run.setting.perturbations, before), before
+
+
+def train_on(
+    job: Job, workspace: Workspace, split: Split, on_progress: Callable[[float], None]
+) -> Trained:
+    model, corpus = job.run.setting.model.plugin, workspace.corpus
+    context = ModelContext(
+        corpus.task,
+        _seed(job.run, corpus),
+        metric=corpus.metric,
+        rule=model.rule(),
+        on_progress=on_progress,
+        cache=workspace.cache,
+        version=job.model_version,
+    )
+    return Trained(model, split, context)
+
+
+def get_ready(job: Job, workspace: Workspace) -> None:
     if revision(job.run.setting) != job.identity.revision:
         raise InputError(
             "its checkpoint or another outside file changed after the command started; repeat it"

@@ -3,8 +3,6 @@
 import time
 from dataclasses import asdict
 
-import numpy as np
-
 from czbench.data.documents import Documents, Scores, Split
 from czbench.execute.context import ModelContext
 from czbench.plugins.contracts import Model
@@ -16,7 +14,7 @@ class Trained:
     def __init__(self, model: Model, split: Split, context: ModelContext) -> None:
         self.context, dev = context, split.dev
         start = self._clock()
-        self._predictor = context.fit(model, split.train, dev)
+        self.predictor = context.fit(model, split.train, dev)
         self.fit_seconds = self._clock() - start
         scores = self._scores(dev.unlabelled())
         self.rule = context.tune(dev.labels, scores)
@@ -37,6 +35,4 @@ class Trained:
         return time.perf_counter() - self.context.shared_spent
 
     def _scores(self, documents: Documents) -> Scores:
-        scores = np.asarray(self._predictor.scores(documents), dtype=np.float32)
-        self.context.task.check_scores(scores, len(documents))
-        return scores
+        return self.context.task.scores_of(self.predictor, documents)

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from czbench.data.corpus import Corpus, load
 from czbench.errors import InputError
 from czbench.plan.study import Grid
-from czbench.plugins.contracts import Dataset, Model, Perturbation, Plugin, TaskName
+from czbench.plugins.contracts import Dataset, Model, Perturbation, Plugin, Step, TaskName
 from czbench.plugins.registry import Registry
 from czbench.specs.canonical import command
 from czbench.specs.resolve import MAX_RUNS, Configured, P, resolve, resolve_all
@@ -48,7 +48,12 @@ class Setting:
         return [one for one in _with_wrapped(self.model.plugin) if isinstance(one, Model)]
 
     @property
-    def steps(self) -> list[Plugin]:
+    def used(self) -> list[Plugin]:
+        """Those that a trained model owes something to."""
+        return [self.dataset.plugin, *self.steps]
+
+    @property
+    def steps(self) -> list[Step]:
         """The plugins that act on the corpus."""
         return [*self.models, *(step.plugin for step in self.perturbations)]
 
@@ -94,6 +99,8 @@ def make_plan(grids: Sequence[Grid], registry: Registry) -> Plan:
         for asked in settings:
             if (name := asked.dataset.spec) not in corpora:
                 corpora[name] = load(asked.dataset.plugin)
+            if not _suits(grid, corpora[name]):
+                continue
             setting = asked.for_task(corpora[name].task.name)
             check_support(setting.plugins, name, corpora[name])
             for step in setting.steps:
@@ -102,17 +109,25 @@ def make_plan(grids: Sequence[Grid], registry: Registry) -> Plan:
             _check_size(len(runs) + len(folds) * grid.seeds)
             for fold, seed in itertools.product(folds, range(grid.seeds)):
                 runs.setdefault((setting.specs, fold, seed), Run(setting, fold, seed))
+    if not runs:
+        raise InputError(f"No grid of the study suits {', '.join(corpora)}.")
     return Plan(list(runs.values()), corpora)
+
+
+def _suits(grid: Grid, corpus: Corpus) -> bool:
+    if grid.tasks and corpus.task.name not in grid.tasks:
+        return False
+    if large := corpus.characters > (grid.max_characters or math.inf):
+        log.warning("On data this large, the study leaves out %s.", ", ".join(grid.models))
+    return not large
 
 
 def _settings(grid: Grid, registry: Registry) -> list[Setting]:
     datasets = resolve_all(Dataset, grid.datasets, registry, grid.dataset_options)
     models = resolve_all(Model, grid.models, registry, grid.model_options)
     if not (datasets and models):
-        raise InputError(
-            "Give a study, or at least one dataset (-d) and one model (-m). "
-            "`czbench list` shows what there is."
-        )
+        needed = "a dataset with -d" if models else "a study, or a dataset (-d) and a model (-m)"
+        raise InputError(f"Give {needed}. `czbench list` shows what there is.")
     taken = {name for model in models for name in type(model.plugin).model_fields}
     if idle := [name for name in grid.model_options if "." not in name and name not in taken]:
         log.warning("None of these models has the study's option(s) %s.", ", ".join(idle))
@@ -146,7 +161,8 @@ def check_support(plugins: Iterable[Plugin], name: str, corpus: Corpus) -> None:
 
 def _folds(grid: Grid, name: str, corpus: Corpus) -> Sequence[int]:
     if grid.folds is None:
-        return range(corpus.folds)
+        share = (grid.enough_tested or len(corpus.documents)) / len(corpus.documents)
+        return range(min(corpus.folds, math.ceil(share * corpus.folds)))
     if not grid.folds or not all(0 <= fold < corpus.folds for fold in grid.folds):
         asked = ",".join(map(str, grid.folds))
         raise InputError(f"{name} has folds 0 to {corpus.folds - 1}, and '{asked}' was asked for.")

@@ -9,6 +9,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 
 from czbench.data.decoding import decode
 from czbench.errors import InputError, nearest
+from czbench.plugins.contracts import TaskName
 from czbench.plugins.registry import CONTRACTS, Registry
 
 
@@ -60,6 +61,10 @@ class Grid(_Suggesting):
     perturbations: Specs = ()
     folds: Annotated[tuple[int, ...] | None, BeforeValidator(_listed)] = None
     seeds: int = Field(default=1, ge=1)
+    # For a study that takes any dataset: the data that this grid is for, and how many folds.
+    tasks: Annotated[tuple[TaskName, ...], BeforeValidator(_listed)] = ()
+    max_characters: int | None = Field(default=None, ge=1)
+    enough_tested: int | None = Field(default=None, ge=1)
 
 
 class Study(_Suggesting):

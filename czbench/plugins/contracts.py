@@ -5,7 +5,7 @@ from __future__ import annotations
 import inspect
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, is_dataclass
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self, TypeVar, cast
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -13,6 +13,8 @@ from pydantic import BaseModel, ConfigDict, Field
 from czbench.errors import InputError
 
 if TYPE_CHECKING:
+    from pathlib import Path
+
     from czbench.data.documents import Documents, Labelled, Scores, Split
     from czbench.data.files import Files
     from czbench.data.tasks import Task
@@ -24,6 +26,8 @@ MetricName = Literal["accuracy", "macro-f1", "micro-f1", "mcc", "error-rate"]
 Part = Literal["train", "dev", "test"]
 # What a perturbation varies: how much data, its labels, its texts' quality, or what is read.
 Role = Literal["size", "noise", "damage", "choice"]
+# What a saved model keeps: NumPy arrays and JSON values, also inside lists and dictionaries.
+State = Mapping[str, Any]
 _T = TypeVar("_T")
 
 
@@ -48,6 +52,8 @@ class Plugin(BaseModel, ABC):
     needs_consent: ClassVar[tuple[str, ...]] = ()
     # Defaults that replace the fields' own on data of a task.
     task_defaults: ClassVar[Mapping[TaskName, Mapping[str, Any]]] = {}
+    # Values for the options that `test-plugin` could not do without.
+    checked_with: ClassVar[Mapping[str, str]] = {}
 
     @classmethod
     def __pydantic_init_subclass__(cls, **settings: Any) -> None:
@@ -65,6 +71,23 @@ class Plugin(BaseModel, ABC):
         changes |= {name: one.for_task(task) for name, one in self if isinstance(one, Plugin)}
         return self.model_copy(update=changes) if changes else self
 
+    def licences(self) -> Mapping[str, str]:
+        """Those that a model inherits from it, by what they cover."""
+        return {self.name: self.licence} if self.licence else {}
+
+    @classmethod
+    def description(cls) -> str:
+        return (inspect.getdoc(cls) or "").partition("\n")[0] if cls.__doc__ else ""
+
+    @classmethod
+    def claim(cls, shorthand: str) -> Mapping[str, str] | None:
+        """The options that `shorthand` stands for, if this plugin takes it in place of a name."""
+        return None
+
+
+class Step(Plugin):
+    """A plugin that acts on a corpus, and may read files of its own."""
+
     def revision(self) -> str | None:
         """What identifies outside files such as a checkpoint. Asked for every run: be quick."""
         return None
@@ -75,14 +98,12 @@ class Plugin(BaseModel, ABC):
     def prepare(self) -> None:
         """Fetch and check what it needs, before any run starts. Raise `InputError`."""
 
-    @classmethod
-    def description(cls) -> str:
-        return (inspect.getdoc(cls) or "").partition("\n")[0] if cls.__doc__ else ""
+    def carry(self, folder: Path) -> Mapping[str, Any]:
+        """Write the outside files that prediction needs into a saved model's `folder`.
 
-    @classmethod
-    def claim(cls, shorthand: str) -> Mapping[str, str] | None:
-        """The options that `shorthand` stands for, if this plugin takes it in place of a name."""
-        return None
+        Returns the options that it is loaded with in their place. A `Path` moves with the model.
+        """
+        return {}
 
 
 @dataclass(frozen=True, slots=True)
@@ -97,6 +118,7 @@ class Example:
     split: Part | None = None
     group: str | None = None
     fields: Mapping[str, Any] = field(default_factory=dict)
+    source: tuple[str, int] | None = None  # its file and row. Default: its place among the rows
 
 
 @dataclass(frozen=True, slots=True)
@@ -154,6 +176,10 @@ class Dataset(Plugin):
         """The broader class that a class belongs to, if all have one. Those are scored too."""
         return None
 
+    def text_columns(self) -> Sequence[str]:
+        """Where a model that was trained on it looks for the text in a new file."""
+        return ()
+
 
 class DownloadedDataset(Dataset):
     """A corpus that czbench finds on disk or downloads."""
@@ -180,6 +206,12 @@ class Predictor(ABC):
     def scores(self, documents: Documents) -> Scores:
         """One row per document and one column per class; higher means likelier."""
 
+    def save(self, folder: Path) -> State:
+        """What `Model.load` needs. It may write into `folder` too. Default: its fields."""
+        if not is_dataclass(self):
+            raise InputError(f"{type(self).__name__} is no dataclass and has no save().")
+        return vars(self)
+
 
 @dataclass(frozen=True)
 class Rule:
@@ -190,7 +222,7 @@ class Rule:
     at_least_one: bool | None = None
 
 
-class Model(Plugin):
+class Model(Step):
     """A way to train. An option typed `Model` takes a spec, which is how wrappers work."""
 
     # Models that use every core themselves run one at a time unless `--jobs` says otherwise.
@@ -213,8 +245,12 @@ class Model(Plugin):
     def fit(self, train: Labelled, dev: Labelled, context: ModelContext) -> Predictor:
         """Learn from `train`. Use `dev` only to select."""
 
+    def load(self, state: State, folder: Path, context: ModelContext) -> Predictor:
+        """The predictor that saved `state`. A model without this method cannot be saved."""
+        raise NotImplementedError
 
-class Perturbation(Plugin):
+
+class Perturbation(Step):
     """A change to the data between splitting and training."""
 
     # It decides how reports draw and sum up a sweep.
@@ -234,8 +270,17 @@ class Perturbation(Plugin):
     def apply(self, split: Split, context: Context) -> Split:
         """Return the changed split. Draw randomness from `context.random` alone."""
 
+    def read(self, documents: Documents, context: Context) -> Documents:
+        """New texts for a saved model. Default: changed as test is.
 
-class Metric(Plugin):
+        What `apply` learned and put into `context.kept` is there again.
+        """
+        from czbench.execute.perturbing import as_test
+
+        return as_test(self, documents, context)
+
+
+class Metric(Step):
     """A figure computed from a run's test predictions."""
 
     @abstractmethod

@@ -46,6 +46,7 @@ class Registry:
     def __init__(self, files: Iterable[str | Path] = ()) -> None:
         self.files = tuple(dict.fromkeys(Path(expanduser(file)).resolve() for file in files))
         self.entries: list[Entry] = []
+        self.lent: dict[str, Plugin] = {}  # objects of the Python API, by their specs
         self._manager = pluggy.PluginManager("czbench")
         self._manager.add_hookspecs(Hooks)
         for point in entry_points(group="czbench"):
@@ -76,6 +77,13 @@ class Registry:
             raise TypeError("it registers nothing; is a register_* function marked @hookimpl?")
         self.entries += found
 
+    def lend(self, spec: str, plugin: Plugin) -> str:
+        """A registered name wins, so an object cannot take it."""
+        if any(entry.name == spec.partition(":")[0] for entry in self.entries):
+            raise InputError(f"A plugin is called {spec.partition(':')[0]}. Choose another name.")
+        self.lent[spec] = plugin
+        return spec
+
     def of_kind(self, kind: str) -> list[Entry]:
         return sorted((e for e in self.entries if e.kind == kind), key=lambda entry: entry.name)
 
@@ -96,6 +104,10 @@ class Registry:
 
 # Plugin files, or a registry that has loaded them.
 Plugins = Iterable[str | Path] | Registry
+
+
+def kind_of(contract: type[Plugin]) -> str:
+    return next(kind for kind, base in CONTRACTS.items() if base is contract)
 
 
 def _name(kind: str, target: Any) -> str:

@@ -16,7 +16,7 @@ _SHARE_OF_FULL, _LOSS = 0.95, 0.05
 def findings(rows: Sequence[Row]) -> Table | None:
     """The rows share a protocol."""
     body = [
-        [one.model, one.label, _flagged(_sentence(one), [row for _, row in one.points])]
+        [one.model, one.label, _flagged(finding(one), [row for _, row in one.points])]
         for one in find_series(rows)
     ]
     notes = ["Labels count train and dev. Figures lie on straight lines between measured points."]
@@ -39,7 +39,7 @@ def _merit(row: Row) -> float:
     return row.score if direction(row.metric) > 0 else 1 - row.score
 
 
-def _sentence(series: Series) -> str:
+def finding(series: Series) -> str:
     if series.role == "size":
         labels, whole = series.points[-1]
         if labels < whole.documents - whole.n_test - 0.5 and _only_cut_here(series):

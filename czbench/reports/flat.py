@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import re
 from collections.abc import Sequence
 from dataclasses import asdict, fields
 from typing import Any
@@ -13,6 +14,7 @@ from czbench.reports.row import Row, by_protocol
 
 # A spreadsheet would compute a cell that starts with one of these.
 _FORMULA = ("=", "+", "-", "@", "\t", "\r", "\n")
+_NUMBER = re.compile(r"-\d+([.,]\d+)?(e[+-]?\d+)?")
 
 
 def _records(rows: Sequence[Row]) -> list[dict[str, Any]]:
@@ -51,13 +53,19 @@ def _of_class(row: Row, label: str) -> dict[str, Any]:
 
 
 def as_csv(rows: Sequence[Row], by_class: bool = False) -> str:
-    lines = flat(rows, by_class)
+    return csv_text(flat(rows, by_class))
+
+
+def csv_text(lines: Sequence[dict[str, Any]]) -> str:
     header = list(dict.fromkeys(key for line in lines for key in line))
     writer = csv.writer(text := io.StringIO(), lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
-    writer.writerow(map(_inert, header))
-    writer.writerows([_inert(line.get(key)) for key in header] for line in lines)
+    writer.writerow(map(inert, header))
+    writer.writerows([inert(line.get(key)) for key in header] for line in lines)
     return text.getvalue().removesuffix("\n")
 
 
-def _inert(cell: Any) -> Any:
-    return f"'{cell}" if isinstance(cell, str) and cell.lstrip(" ").startswith(_FORMULA) else cell
+def inert(cell: Any) -> Any:
+    """A negative number is left as it is."""
+    if not isinstance(cell, str) or not cell.lstrip(" ").startswith(_FORMULA):
+        return cell
+    return cell if _NUMBER.fullmatch(cell) else f"'{cell}"

@@ -19,6 +19,7 @@ _TITLES = {
 }
 _TEXT_COLUMNS = {"Dataset", "Model", "Perturbations", "Notes", "Class", "Options", "Most taken for"}
 _TEXT_COLUMNS |= {"Sweep", "Finding", "Verdict", "Metric", "System", "Protocol", "Source"}
+_TEXT_COLUMNS |= {"Question", "Answer", "File", "Id", "Label", "Predicted", "Text"}
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]")
 ORACLE_NOTE = "The oracle is told how many labels each test document has. It is not a model."
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from czbench.data.tasks import task_type
+from czbench.reports.advice import advice
 from czbench.reports.crossed import common_options, crossed, without
 from czbench.reports.details import main_confusion, per_class
 from czbench.reports.findings import findings
@@ -41,7 +42,9 @@ def build_tables(rows: Sequence[Row], details: bool = False) -> Iterator[Table]:
 
 def tables_of(rows: Sequence[Row]) -> Iterator[Table]:
     """Of one protocol, with the leaderboard first."""
-    return filter(None, [_leaderboard(list(rank(rows))), crossed(rows), findings(rows)])
+    return filter(
+        None, [_leaderboard(list(rank(rows))), crossed(rows), findings(rows), advice(rows)]
+    )
 
 
 def _leaderboard(standings: Sequence[Standing]) -> Table:

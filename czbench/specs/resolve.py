@@ -11,7 +11,7 @@ from pydantic import ValidationError
 from czbench.errors import InputError, nearest
 from czbench.plugins import options
 from czbench.plugins.contracts import Model, Plugin
-from czbench.plugins.registry import CONTRACTS, Registry
+from czbench.plugins.registry import Registry, kind_of
 from czbench.specs import syntax
 from czbench.specs.canonical import canonical
 
@@ -33,8 +33,9 @@ def resolve(
 
     One written `name.option` is only for the plugin of that name and its presets.
     """
-    kind = next(kind for kind, base in CONTRACTS.items() if base is contract)
-    parsed = syntax.parse(spec)
+    if isinstance(lent := registry.lent.get(spec), contract):
+        return [Configured(spec, lent)]
+    kind, parsed = kind_of(contract), syntax.parse(spec)
     heads = [head.strip() for head in parsed.head.split(",")]
     if heads[0] not in registry.names(kind):
         heads = [parsed.head]

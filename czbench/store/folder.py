@@ -5,7 +5,6 @@ import io
 import logging
 import os
 import re
-import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from os.path import expanduser
@@ -18,7 +17,7 @@ from pydantic import BaseModel, ValidationError
 
 from czbench.data.documents import Scores
 from czbench.errors import InputError
-from czbench.store.atomic import write_whole
+from czbench.store.atomic import check_writable, write_whole
 from czbench.store.records import Gold, Identity, RunResult, StoredLabel
 
 _Record = TypeVar("_Record", bound=BaseModel)
@@ -37,8 +36,7 @@ class ResultFolder:
 
     def ensure_writable(self) -> None:
         with self._writing():
-            (runs := self.root / "runs").mkdir(parents=True, exist_ok=True)
-            tempfile.TemporaryFile(dir=runs).close()
+            check_writable(self.root / "runs")
 
     def everything(self) -> list[RunResult]:
         return self._read_runs((self.root / "runs").rglob("fold*.json"))

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from array import array
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import Literal, NamedTuple, get_args
 
 from czbench.text.tokens import strip_diacritics
@@ -123,6 +124,13 @@ class Analyser(ABC):
     def check(self) -> None:
         """Fetch and load what it needs, or raise `InputError`."""
         self.pack("zkouška")
+
+    def licences(self) -> Mapping[str, str]:
+        return {}
+
+    def carry(self, folder: Path) -> Path | None:
+        """Copy its model into `folder`, unless it has none or can fetch it anywhere."""
+        return None
 
 
 def looks_negated(form: str, lemma: str, lemmas_of: Callable[[str], Collection[str]]) -> bool:

@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from os.path import expanduser
 from pathlib import Path
-from typing import TYPE_CHECKING, ClassVar, Literal, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 
 from pydantic import model_validator
 
 from czbench.errors import InputError
-from czbench.plugins.contracts import Plugin, option
+from czbench.plugins.contracts import Step, option
 from czbench.text.lookup import Simplemma
 from czbench.text.morphodita import MorphoDiTa
 
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from czbench.text.keywords import Keywords
 
 
-class KeywordOptions(Plugin):
+class KeywordOptions(Step):
     # The values of `keywords` that are not files.
     sources: ClassVar[tuple[str, ...]] = ("learned",)
 
@@ -61,6 +61,14 @@ class KeywordOptions(Plugin):
 
     def prepare(self) -> None:
         self.analyser().check()
+
+    def licences(self) -> Mapping[str, str]:
+        return {**super().licences(), **self.analyser().licences()}
+
+    def carry(self, folder: Path) -> Mapping[str, Any]:
+        """The keywords are in the saved state, so their file is not needed."""
+        tagged = isinstance(analyser := self.analyser(), MorphoDiTa)
+        return {"lemmas": "morphodita" if tagged else "simplemma", "tagger": analyser.carry(folder)}
 
     def read_keywords(self, classes: Sequence[str] = ()) -> Keywords | None:
         """Those of the file, if there is one. With `classes`, each line must name one."""

@@ -1,8 +1,9 @@
 """Lemmas and parts of speech from MorphoDiTa."""
 
 import re
+import shutil
 from bisect import bisect
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from importlib import metadata
@@ -35,6 +36,18 @@ class MorphoDiTa(Analyser):
         from czbench.data.taggers import tagger_revision
 
         return f"morphodita {metadata.version('ufal.morphodita')} {tagger_revision(self.path)}"
+
+    def licences(self) -> Mapping[str, str]:
+        if self.path is None:
+            return {"MorphoDiTa's Czech model": "CC BY-NC-SA 4.0"}
+        return {Path(self.path).name: "its own; ÚFAL's Czech taggers are CC BY-NC-SA"}
+
+    def carry(self, folder: Path) -> Path | None:
+        from czbench.data.taggers import tagger_file
+
+        if self.path is None:
+            return None
+        return shutil.copyfile(tagger_file(self.path), folder / "morphodita.tagger")
 
 
 class _Tagger:

@@ -32,6 +32,8 @@ def emoticon_spans(text: str) -> Iterator[tuple[int, int]]:
 
 def nfc(text: str) -> str:
     """Half a surrogate pair, as JSON can hold and nothing can store, becomes U+FFFD."""
+    if text.isascii():
+        return text
     whole = text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")
     return unicodedata.normalize("NFC", whole)
 

@@ -8,13 +8,14 @@ from czbench_datasets.contracts.command import rebuild_contracts
 from czbench_datasets.contracts.plugins import Contracts, DemoContracts
 from czbench_datasets.ctdc import Ctdc
 from czbench_datasets.demo import Demo, DemoNews
+from czbench_datasets.hub import Hub
 from czbench_datasets.own_file import File
 from czbench_datasets.sentiment import Csfd, Facebook, Mall
 
 
 @hookimpl
 def register_datasets() -> list[type[Dataset]]:
-    return [Facebook, Ctdc, Contracts, Csfd, Mall, File, Demo, DemoNews, DemoContracts]
+    return [Facebook, Ctdc, Contracts, Csfd, Mall, File, Hub, Demo, DemoNews, DemoContracts]
 
 
 @hookimpl

@@ -9,10 +9,12 @@ from czbench import Predictor
 from czbench_models.labelling import Classifier
 
 if TYPE_CHECKING:
+    from pathlib import Path
+
     import numpy as np
     from numpy.typing import NDArray
 
-    from czbench import Documents, Labelled, ModelContext
+    from czbench import Documents, Labelled, ModelContext, State
 
 
 @dataclass(frozen=True)
@@ -30,3 +32,6 @@ class Majority(Classifier):
 
     def fit(self, train: Labelled, dev: Labelled, context: ModelContext) -> Predictor:
         return ClassShares(context.task.indicators(train.labels).mean(axis=0))
+
+    def load(self, state: State, folder: Path, context: ModelContext) -> Predictor:
+        return ClassShares(**state)

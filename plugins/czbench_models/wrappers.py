@@ -8,7 +8,9 @@ from typing import TYPE_CHECKING, cast
 from czbench import Model, Predictor, option
 
 if TYPE_CHECKING:
-    from czbench import Labelled, ModelContext
+    from pathlib import Path
+
+    from czbench import Labelled, ModelContext, State
 
 
 class _Wrapper(Model):
@@ -17,6 +19,9 @@ class _Wrapper(Model):
 
     base: Model = option(cast(Model, "svm"), "The model to train.")
     folds: int = option(5, "Folds within train. Each costs one more training.", ge=2, le=100)
+
+    def load(self, state: State, folder: Path, context: ModelContext) -> Predictor:
+        return context.load(self.base, state, folder)
 
 
 class SelfTrain(_Wrapper):
@@ -27,10 +32,10 @@ class SelfTrain(_Wrapper):
     rounds: int = option(1, "How many times the labels are predicted anew.", ge=1, le=100)
 
     def fit(self, train: Labelled, dev: Labelled, context: ModelContext) -> Predictor:
-        given = context.task.indicators(train.labels)
+        given = train.labels
         for _ in range(self.rounds):
             train = replace(train, labels=context.out_of_fold(self.base, train, dev, self.folds)[1])
-        context.note(relabelled=(context.task.indicators(train.labels) != given).any(axis=1).mean())
+        context.note(relabelled=context.task.differs(train.labels, given).mean())
         return context.fit(self.base, train, dev)
 
 
@@ -48,7 +53,7 @@ class FilterNoise(_Wrapper):
 
         scores, predicted = context.out_of_fold(self.base, train, dev, self.folds)
         given = context.task.indicators(train.labels)
-        wrong = (context.task.indicators(predicted) != given).any(axis=1)
+        wrong = context.task.differs(predicted, train.labels)
         # How far the best label that a document lacks lies above the worst that it has.
         rival = scores.max(axis=1, where=~given, initial=scores.min())
         doubt = rival - scores.min(axis=1, where=given, initial=scores.max())

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from czbench import Context, Documents, InputError, Labelled, token_offsets, window_stops
+from czbench import Context, Documents, InputError, Keywords, token_offsets, window_stops
 from czbench_perturbations.text_part import PARTS, TextPart
 
 Words = list[str]
@@ -16,13 +16,11 @@ _TOKENS, _WINDOW, _PREFIXED_WINDOW = 400, 300, 512
 
 
 class Cutter:
-    def __init__(self, options: TextPart, train: Labelled, context: Context) -> None:
-        self._options, self._context = options, context
+    """With no `keywords`, it reads stored windows."""
+
+    def __init__(self, options: TextPart, keywords: Keywords | None, context: Context) -> None:
+        self._options, self._keywords, self._context = options, keywords, context
         self._measure = options.tokenizer.count_tokens if options.tokenizer else None
-        self._keywords = None
-        if options.part == "windows" and not options.reads_stored(train):
-            self._keywords = options.read_keywords() or options.learn_keywords(train, context)
-            context.note(keywords=len(self._keywords))
 
     def cut(self, documents: _D) -> _D:
         options = self._options
@@ -85,7 +83,7 @@ class Cutter:
                 found = [self._first(window, tokens) for window in found]
             without += not found
             yield found[: self._options.windows] or [self._head(text, tokens)]
-        self._context.note(unmatched=without / len(documents))
+        self._context.note(unmatched=without / max(1, len(documents)))
 
     def _ranges(self, documents: Documents, tokens: int) -> Iterable[tuple[str, Any]]:
         options, keywords = self._options, self._keywords

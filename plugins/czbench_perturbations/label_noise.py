@@ -28,6 +28,7 @@ class LabelNoise(Perturbation):
     tasks = ("single-label", "multi-label")
     role = "noise"
     ignores_texts = True
+    checked_with = {"rate": "0.3"}
 
     rate: float = option(cast(float, ...), "The share of labels to change.", ge=0, le=1)
     kind: Literal["uniform", "class-conditional", "systematic"] = option(
@@ -97,7 +98,7 @@ class LabelNoise(Perturbation):
         order = random.permutation(len(documents))
         if wrong is None:
             wrong = task.corrupt(documents.labels, random, self._partners(task))
-        differs = (task.indicators(wrong) != task.indicators(documents.labels)).any(axis=1)
+        differs = task.differs(wrong, documents.labels)
         # With flips, the rate is a share of the classes that have one.
         among = int(differs.sum()) if self.flips else len(documents)
         changed = order[differs[order]][: count_of(self.rate, among)]

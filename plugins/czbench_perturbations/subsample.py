@@ -21,6 +21,7 @@ class Subsample(Perturbation):
     tasks = ("single-label", "multi-label")
     role = "size"
     ignores_texts = True
+    checked_with = {"fraction": "0.5"}
 
     fraction: float | None = option(None, "The share to keep.", gt=0, le=1)
     per_class: int | None = option(None, "Or the training examples to keep of each class.", ge=1)

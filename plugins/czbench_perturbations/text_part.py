@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import logging
+from collections.abc import Mapping
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import czbench
 from czbench import InputError, KeywordOptions, Model, Perturbation, nearest, option
@@ -25,6 +27,7 @@ class TextPart(KeywordOptions, Perturbation):
     tasks = ("single-label", "multi-label")
     role = "choice"
     sources = ("learned", "stored")
+    checked_with = {"part": "windows", "tokens": "4"}
 
     part: str = option("head", f"A field's name, or one of {', '.join(PARTS)}.", min_length=1)
     tokens: int | None = option(
@@ -110,5 +113,26 @@ class TextPart(KeywordOptions, Perturbation):
     def apply(self, split: Split, context: Context) -> Split:
         from czbench_perturbations.cutting import Cutter
 
-        cut = Cutter(self, split.train, context).cut
+        keywords = None
+        if self.part == "windows" and not self.reads_stored(split.train):
+            keywords = self.read_keywords() or self.learn_keywords(split.train, context)
+            context.note(keywords=len(keywords))
+            context.kept |= vars(keywords)
+        cut = Cutter(self, keywords, context).cut
         return replace(split, train=cut(split.train), dev=cut(split.dev), test=cut(split.test))
+
+    def read(self, documents: Documents, context: Context) -> Documents:
+        from czbench_perturbations.cutting import Cutter
+
+        stored = self.part == "windows" and not context.kept
+        for name in filter(None, [self.prefix, self.part * (stored or self.part not in PARTS)]):
+            if name not in documents.fields:
+                raise InputError(f"The model reads the column '{name}', which this data lacks.")
+        keywords = czbench.Keywords(**context.kept) if context.kept else None
+        return Cutter(self, keywords, context).cut(documents)
+
+    def licences(self) -> Mapping[str, str]:
+        return super().licences() if self._may_search else {}
+
+    def carry(self, folder: Path) -> Mapping[str, Any]:
+        return super().carry(folder) if self._may_search else {}

@@ -100,3 +100,7 @@ class Typos(_Retyping):
 
     def retype(self, text: str, seed: str) -> str:
         return with_typos(text, self.rate, self.kinds, random.Random(seed))
+
+    def read(self, documents: Documents, context: Context) -> Documents:
+        """New texts bring their own."""
+        return documents

@@ -48,7 +48,7 @@ def test_words_are_lower_case_and_all_numbers_are_one():
 
 
 def test_only_trains_commonest_words_are_known():
-    vocabulary = Vocabulary(["a a a b b c"], 2, ModelContext(CORPUS.task, 0))
+    vocabulary = Vocabulary.of(["a a a b b c"], 2, ModelContext(CORPUS.task, 0))
     assert vocabulary.encode(["b c a new", "c", ""]) == [[2, 1], [0], [0]]
 
 

@@ -60,7 +60,7 @@ def test_a_studys_model_options_fill_in_what_each_model_has_and_leaves_open():
         ("[[grid]]\nmodel_options.epochs = []", "grid 1 model_options epochs"),
         ("[[grid]]\nseeds = 0", "grid 1 seeds"),
         ("[[grid]]\nmodels = [svm]", "not valid TOML.*line 2"),
-        ("[[grid]]\nmodels = 'svm'", "at least one dataset"),
+        ("[[grid]]\nmodels = 'svm'", "Give a dataset with -d"),
     ],
 )
 def test_a_bad_study_is_explained(text, message):

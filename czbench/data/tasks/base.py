@@ -9,9 +9,10 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from czbench.data.documents import Labels, Rows, Scores
+from czbench.data import limits
+from czbench.data.documents import Documents, Labelled, Labels, Rows, Scores
 from czbench.errors import InputError, nearest
-from czbench.plugins.contracts import Rule, TaskName
+from czbench.plugins.contracts import Predictor, Rule, TaskName
 from czbench.text.tokens import nfc
 
 
@@ -48,7 +49,9 @@ class Task(ABC):
     ) -> tuple[Self, Labels]:
         """The task that a dataset's labels describe, and those labels in its form."""
         named = [[_name(one) for one in cls._listed(label)] for label in labels]
-        task = cls(tuple(classes or sorted({name for names in named for name in names})))
+        found = sorted({name for names in named for name in names})
+        task = cls(tuple(classes or sorted(found, key=str.casefold)))
+        limits.check_classes(len(task.classes), "The data")
         return task, task._from_numbers([list(map(task._number, names)) for names in named])
 
     @cached_property
@@ -142,11 +145,67 @@ class Task(ABC):
         swaps = (has & ~given).T.astype(np.float64) @ (given & ~has)
         return np.asarray(swaps + np.diag((has & given).sum(axis=0)), dtype=np.intp)
 
-    def check_scores(self, scores: Scores, documents: int) -> None:
-        if scores.shape != (expected := (documents, len(self.classes))):
-            raise ValueError(f"the model gave scores of shape {scores.shape}, not {expected}")
+    def differs(self, one: Labels, other: Labels) -> NDArray[np.bool_]:
+        return np.asarray((self.indicators(one) != self.indicators(other)).any(axis=1))
+
+    def named(self, labels: Labels) -> list[Any]:
+        """As a user would write them."""
+        return [[self.classes[at] for at in numbers] for numbers in self.store(labels)]
+
+    def scores_of(self, predictor: Predictor, documents: Documents) -> Scores:
+        """What a model answers, checked."""
+        return self._checked(predictor.scores(documents), (len(documents), len(self.classes)))
+
+    @staticmethod
+    def _checked(given: Any, shape: tuple[int, int]) -> Scores:
+        if (scores := np.asarray(given, dtype=np.float32)).shape != shape:
+            raise ValueError(f"the model gave scores of shape {scores.shape}, not {shape}")
         if np.isnan(scores).any():
             raise ValueError("the model gave NaN scores")
+        return scores
+
+    def by_class(self, scores: Scores) -> Scores:
+        """A row per document and a column per class."""
+        return scores
+
+    def of_one_class(self, classes: Sequence[int], texts: Sequence[str]) -> Labels:
+        """Labels by which each text is wholly of one class."""
+        return self._from_numbers([[number] for number in classes])
+
+    def check_labels(self, documents: Labelled) -> None:
+        """Raise `ValueError` or `IndexError` unless they have this task's form."""
+        if not np.array_equal(self.restore(self.store(documents.labels)), documents.labels):
+            raise ValueError(f"the labels are not those of {self.name} data")
+        self.indicators(documents.labels)
+
+    def flat(self, scores: Scores) -> Scores:
+        """As one matrix, to store or compare."""
+        return scores
+
+    def unflat(self, scores: Scores, labels: Labels) -> Scores:
+        """The reverse, for the documents that have these labels."""
+        return scores
+
+    def named_scores(self, scores: Scores) -> list[dict[str, Any]]:
+        rows = scores.astype(np.float64).round(6).tolist()
+        return [dict(zip(self.classes, row, strict=True)) for row in rows]
+
+    def margins(self, scores: Scores, gold: Labels, predicted: Labels) -> Scores:
+        """How sure each prediction is: against the gold label if it is wrong, else against all."""
+        has, given = self.indicators(gold), self.indicators(predicted)
+        scores = np.nan_to_num(scores.astype(np.float64), neginf=-1e30, posinf=1e30)
+        wrong = (has != given).any(axis=1, keepdims=True)
+        raised, lowered = (
+            np.where(wrong, given & ~has, given),
+            np.where(wrong, has & ~given, ~given),
+        )
+        # With no label on one side, the lowest score that still passed stands in.
+        cut = np.quantile(scores[given], 0.1) if given.any() else scores.max()
+        above = np.where(raised.any(axis=1), scores.max(axis=1, where=raised, initial=-np.inf), cut)
+        below = np.where(
+            lowered.any(axis=1), scores.max(axis=1, where=lowered, initial=-np.inf), cut
+        )
+        return np.asarray(above - below)
 
 
 def _name(label: Any) -> str:

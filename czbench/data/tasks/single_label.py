@@ -37,6 +37,9 @@ class SingleLabel(Task):
         marks[np.arange(len(labels)), labels] = True
         return marks
 
+    def named(self, labels: Labels) -> list[Any]:
+        return list(map(self.classes.__getitem__, labels.tolist()))
+
     def strata(self, labels: Labels) -> Rows:
         return labels
 

@@ -2,15 +2,19 @@
 
 from collections.abc import Sequence
 from functools import partial
+from pathlib import Path
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from czbench import Labelled, ModelContext
+from czbench import Labelled, ModelContext, State
 from czbench_models.classical.ngrams import Keys, NgramCounts, Ngrams
 from czbench_models.classical.plugins import NgramModel
 from czbench_models.classical.selection import usefulness
+
+_BLOCK = 10_000
 
 
 class TfIdf:
@@ -27,6 +31,12 @@ class TfIdf:
         frequency = np.bincount(counts.indices, minlength=len(keys))
         self._keys, self._idf = keys, np.log((1 + len(texts)) / (1 + frequency)) + 1
         return self.narrow(counts, frequency >= min_df)
+
+    def save(self) -> State:
+        return {"keys": self._keys, "idf": self._idf}
+
+    def load(self, state: State) -> None:
+        self._keys, self._idf = state["keys"], state["idf"]
 
     def narrow(self, counts: sparse.csr_array, kept: NDArray[np.bool_]) -> sparse.csr_array:
         self._keys, self._idf = self._keys[kept], self._idf[kept]
@@ -73,8 +83,24 @@ class Features:
             places = np.argsort(-np.concatenate(scores), kind="stable").argsort()
             kept = np.split(places < self._options.features, [len(scores[0])])
             counts = list(map(TfIdf.narrow, self._parts, counts, kept))
-        return sparse.hstack(list(map(TfIdf.weigh, self._parts, counts)), "csr")
+        # In blocks, whose temporary arrays stay in the CPU's cache however large the corpus.
+        blocks = [
+            sparse.hstack(
+                list(map(TfIdf.weigh, self._parts, (c[at : at + _BLOCK] for c in counts))), "csr"
+            )
+            for at in range(0, len(train), _BLOCK)
+        ]
+        del counts
+        return sparse.vstack(blocks, "csr")
 
     def transform(self, texts: Sequence[str]) -> sparse.csr_array:
         texts = self._reading.apply(texts, self._context)
         return sparse.hstack([part.transform(texts) for part in self._parts], "csr")
+
+    def save(self, folder: Path) -> State:
+        return {"parts": [part.save() for part in self._parts]}
+
+    def load(self, state: State) -> Self:
+        for part, own in zip(self._parts, state["parts"], strict=True):
+            part.load(own)
+        return self

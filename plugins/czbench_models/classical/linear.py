@@ -1,34 +1,47 @@
 """Fitting a scikit-learn classifier on features of texts."""
 
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, partial
-from typing import Any
+from pathlib import Path
+from typing import Any, Protocol, Self
 
 import numpy as np
 import psutil
 from numpy.typing import NDArray
-from scipy.special import expit
 from sklearn import clone, config_context
 from sklearn.exceptions import ConvergenceWarning
 from threadpoolctl import ThreadpoolController
 
-from czbench import Documents, InputError, Labelled, ModelContext, Predictor
+from czbench import Documents, InputError, Labelled, ModelContext, Predictor, State
 from czbench_models.classical import strategies
 from czbench_models.classical.options import LinearModel
 from czbench_models.classical.strategies import Scorer
+from czbench_models.classical.weights import Weights
 
-Features = Callable[[Sequence[str]], Any]
+
+class Featurizer(Protocol):
+    def transform(self, texts: Sequence[str]) -> Any: ...
+
+    def save(self, folder: Path) -> State: ...
 
 
 @dataclass(frozen=True)
 class Fitted(Predictor):
-    features: Features
+    features: Featurizer
     score: Scorer
 
     def scores(self, documents: Documents) -> NDArray[np.float64]:
-        return self.score(self.features(documents.texts))
+        return self.score(self.features.transform(documents.texts))
+
+    def save(self, folder: Path) -> State:
+        weights = list(map(vars, self.score.classifiers))
+        return {"features": self.features.save(folder), "weights": weights, "sets": self.score.sets}
+
+    @classmethod
+    def load(cls, features: Featurizer, state: State) -> Self:
+        return cls(features, Scorer([Weights(**one) for one in state["weights"]], state["sets"]))
 
 
 @cache
@@ -40,7 +53,7 @@ def fit_linear(
     options: LinearModel,
     estimator: Any,
     matrix: Any,
-    features: Features,
+    features: Featurizer,
     train: Labelled,
     context: ModelContext,
 ) -> Predictor:
@@ -54,7 +67,7 @@ def fit_linear(
     ):
         warnings.simplefilter("always")
         if context.task.name == "single-label":
-            score = learn(matrix, train.labels, len(context.task.classes))
+            score = Scorer([learn(matrix, train.labels, len(context.task.classes))])
         elif options.strategy == "merged":
             score = strategies.merged(learn, matrix, train.labels, options.min_class_size)
         else:
@@ -64,25 +77,12 @@ def fit_linear(
     return Fitted(features, score)
 
 
-def _learn(estimator: Any, matrix: Any, labels: NDArray[np.intp], classes: int) -> Scorer:
-    """Scores run from 0 to 1. A class that train lacks keeps its column, at 0."""
+def _learn(estimator: Any, matrix: Any, labels: NDArray[np.intp], classes: int) -> Weights:
     counts = np.bincount(labels, minlength=classes)
     if not matrix.shape[1] or np.count_nonzero(counts) < 2:  # nothing to tell the classes apart by
-        return lambda features: np.tile(counts / max(1, len(labels)), (features.shape[0], 1))
+        return Weights.constant(counts / max(1, len(labels)))
     _check_room(estimator, int(np.count_nonzero(counts)), matrix.shape[1])
-    fitted = clone(estimator).fit(matrix, labels)
-
-    def score(features: Any) -> NDArray[np.float64]:
-        if hasattr(fitted, "predict_proba"):
-            found = fitted.predict_proba(features)
-        else:
-            margins = fitted.decision_function(features)
-            found = expit(margins if margins.ndim == 2 else np.column_stack([-margins, margins]))
-        scores = np.zeros((features.shape[0], classes))
-        scores[:, fitted.classes_] = found
-        return scores
-
-    return score
+    return Weights.of(clone(estimator).fit(matrix, labels), counts > 0)
 
 
 def _check_room(estimator: Any, classes: int, features: int) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from abc import abstractmethod
+from collections.abc import Mapping
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 
@@ -13,7 +14,9 @@ from czbench import PartOfSpeech, Predictor, option
 from czbench_models.classical.options import LinearModel
 
 if TYPE_CHECKING:
-    from czbench import Analyser, Labelled, ModelContext
+    from pathlib import Path
+
+    from czbench import Analyser, Labelled, ModelContext, State
     from czbench_models.classical.reading import Reading
 
 
@@ -73,6 +76,12 @@ class NgramModel(LinearModel):
         if analyser := czbench.MorphoDiTa(self.tagger) if self.tagger else self.analyser():
             analyser.check()
 
+    def licences(self) -> Mapping[str, str]:
+        return analyser.licences() if (analyser := self.analyser()) else {}
+
+    def carry(self, folder: Path) -> Mapping[str, Any]:
+        return {"tagger": analyser.carry(folder) if (analyser := self.analyser()) else None}
+
     @abstractmethod
     def estimator(self, seed: int) -> Any:
         """An unfitted scikit-learn classifier."""
@@ -89,7 +98,13 @@ class NgramModel(LinearModel):
         features, estimator = Features(self, context), self.estimator(context.seed)
         matrix = features.fit_transform(train)
         context.note(precision=self.precision)
-        return fit_linear(self, estimator, matrix, features.transform, train, context)
+        return fit_linear(self, estimator, matrix, features, train, context)
+
+    def load(self, state: State, folder: Path, context: ModelContext) -> Predictor:
+        from czbench_models.classical.features import Features
+        from czbench_models.classical.linear import Fitted
+
+        return Fitted.load(Features(self, context).load(state["features"]), state)
 
 
 class NaiveBayes(NgramModel):

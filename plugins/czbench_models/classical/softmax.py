@@ -37,11 +37,12 @@ class SoftmaxRegression(BaseEstimator):  # type: ignore[misc]
             dual = {"solver": "liblinear", "dual": True, "tol": 0.03, "max_iter": _MOST_STEPS}
             binary = LogisticRegression(C=self.c, random_state=self.seed, **dual)
             return binary.fit(features, labels, weights)
-        self._coefficients = _minimise(_Loss(_with_ones(features), gold, self.c * weights))
+        found = _minimise(_Loss(_with_ones(features), gold, self.c * weights))
+        self.coef_, self.intercept_ = found[:-1].T, found[-1]
         return self
 
     def predict_proba(self, features: Any) -> Matrix:
-        return _softmax(_with_ones(features) @ self._coefficients)[0]
+        return _softmax(features @ self.coef_.T + self.intercept_)[0]
 
 
 def _with_ones(features: Any) -> Any:

@@ -1,32 +1,46 @@
-"""Making a multi-label classifier of a single-label one, in the three ways of Hrala and Král.
+"""Making a multi-label classifier of a single-label one, in the three ways of Hrala and Král."""
 
-Each takes a training matrix and its labels, and returns a function from features to scores
-between 0 and 1.
-"""
-
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from czbench import InputError
+from czbench_models.classical.weights import Weights
 
-Scorer = Callable[[Any], NDArray[np.float64]]
 # Fits a single-label classifier to a matrix and its class numbers, of which there are so many.
-Learner = Callable[[Any, NDArray[np.intp], int], Scorer]
+Learner = Callable[[Any, NDArray[np.intp], int], Weights]
+
+
+@dataclass(frozen=True)
+class Scorer:
+    """From features to scores between 0 and 1."""
+
+    classifiers: Sequence[Weights]  # one, or one for each label
+    sets: NDArray[np.bool_] | None = None  # the labels of each class, if classes are label sets
+
+    def __call__(self, features: Any) -> NDArray[np.float64]:
+        if len(self.classifiers) > 1:
+            return np.column_stack([score(features)[:, 1] for score in self.classifiers])
+        found = self.classifiers[0](features)
+        if self.sets is None:
+            return found
+        # A label scores as its best set does, in the upper half only if that set is chosen.
+        best = np.column_stack([found[:, has].max(axis=1, initial=0) for has in self.sets.T])
+        return np.asarray((best + self.sets[found.argmax(axis=1)]) / 2)
 
 
 def complement(learn: Learner, matrix: Any, labels: NDArray[np.bool_]) -> Scorer:
     """Each label against its absence."""
-    scorers = [learn(matrix, column.astype(np.intp), 2) for column in labels.T]
-    return lambda features: np.column_stack([score(features)[:, 1] for score in scorers])
+    return Scorer([learn(matrix, column.astype(np.intp), 2) for column in labels.T])
 
 
 def threshold(learn: Learner, matrix: Any, labels: NDArray[np.bool_]) -> Scorer:
     """A document with K labels is K examples, and one with none is no example."""
     rows, classes = np.nonzero(labels)
-    return learn(matrix[rows], classes, labels.shape[1])
+    return Scorer([learn(matrix[rows], classes, labels.shape[1])])
 
 
 def merged(learn: Learner, matrix: Any, labels: NDArray[np.bool_], smallest: int) -> Scorer:
@@ -35,12 +49,4 @@ def merged(learn: Learner, matrix: Any, labels: NDArray[np.bool_], smallest: int
     if not (kept := sizes >= smallest).any():
         raise InputError(f"min_class_size={smallest}, but no label set has over {sizes.max()}")
     rows, sets = np.flatnonzero(kept[classes]), sets[kept]
-    score = learn(matrix[rows], (kept.cumsum() - 1)[classes[rows]], len(sets))
-
-    def by_label(features: Any) -> NDArray[np.float64]:
-        """A label scores as its best set does, in the upper half only if that set is chosen."""
-        found = score(features)
-        best = np.column_stack([found[:, has].max(axis=1, initial=0) for has in sets.T])
-        return np.asarray((best + sets[found.argmax(axis=1)]) / 2)
-
-    return by_label
+    return Scorer([learn(matrix[rows], (kept.cumsum() - 1)[classes[rows]], len(sets))], sets)

@@ -12,24 +12,24 @@ from typing import Any
 from czbench import InputError, summary
 
 _HUB_ID = re.compile(r"\w[\w.-]*/\w[\w.-]*")
-_SMALL_FILES = ["*.json", "*.txt", "*.model", "*.py"]
+_SMALL_FILES = ["*.json", "*.txt", "*.model", "*.py", "README.md"]
 TENSORFLOW = "tf_model.h5"
 # In order of preference. Czert-B has only the second kind, and Czert-A only the third.
 _WEIGHTS = ["model*.safetensors", "pytorch_model*.bin", TENSORFLOW]
 
 
 def looks_like_checkpoint(text: str) -> bool:
-    return bool(_HUB_ID.fullmatch(text)) or _is_path(text)
+    return bool(_HUB_ID.fullmatch(text)) or is_path(text)
 
 
-def _is_path(text: str) -> bool:
+def is_path(text: str) -> bool:
     path = Path(expanduser(text))
     return path.is_absolute() or text.startswith((".", "~")) or (path / "config.json").is_file()
 
 
 def revision(checkpoint: str, wanted: str | None) -> str:
     """The commit of a Hub model, or a digest of a folder's content."""
-    if not _is_path(checkpoint):
+    if not is_path(checkpoint):
         return _commit(checkpoint, wanted)
     folder = fetch(checkpoint, wanted)
     files = sorted(
@@ -53,7 +53,7 @@ def _digest(files: tuple[Path, ...], _states: object) -> str:
 
 def fetch(checkpoint: str, wanted: str | None) -> Path:
     """A folder with the configuration, tokenizer and weights, all of one revision."""
-    if _is_path(checkpoint):
+    if is_path(checkpoint):
         folder = Path(expanduser(checkpoint))
         if not (folder / "config.json").is_file():
             raise InputError(f"'{checkpoint}' is not a checkpoint folder: it has no config.json.")
@@ -61,10 +61,6 @@ def fetch(checkpoint: str, wanted: str | None) -> Path:
             raise InputError(f"Only Hub models have revisions, and '{checkpoint}' is a folder.")
     else:
         folder = _download(checkpoint, _commit(checkpoint, wanted))
-    if not weights_kind(folder):
-        raise InputError(
-            f"The checkpoint '{checkpoint}' has no safetensors, PyTorch or TensorFlow weights."
-        )
     return folder
 
 
@@ -94,6 +90,13 @@ def _download(checkpoint: str, commit: str) -> Path:
             if any(folder.glob(kind)):
                 break
     return folder
+
+
+def licence(folder: Path) -> str | None:
+    """As its model card states it."""
+    card = folder / "README.md"
+    stated = card.is_file() and re.search(rb"(?m)^license:\s*-?\s*(\S+)", card.read_bytes())
+    return stated[1].decode(errors="replace").strip("'\"") if stated else None
 
 
 def weights_kind(folder: Path) -> str | None:

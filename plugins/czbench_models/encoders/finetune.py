@@ -1,23 +1,26 @@
 """Putting a checkpoint, a head and the training loop together."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from statistics import fmean
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 
-from czbench import Labelled, ModelContext, Predictor
+from czbench import Labelled, ModelContext, Predictor, State, TaskName
+from czbench_models.encoders.export import save_classifier, save_encoder
 from czbench_models.encoders.heads import build_head
 from czbench_models.encoders.loading import hardware_for, load_weights
 from czbench_models.encoders.packed import PackedEncoder, can_pack, is_stock
 from czbench_models.encoders.padded import PaddedEncoder
 from czbench_models.encoders.plugin import Encoder
 from czbench_models.encoders.tokenizer import shared_tokenizer
-from czbench_models.training.embeddings import UsedRows, fix
-from czbench_models.training.fitting import fit_network
+from czbench_models.training.embeddings import UsedRows, fix, with_whole_tables
+from czbench_models.training.fitting import TrainedNetwork, arrays_of, fit_network, load_arrays
 from czbench_models.training.hardware import Hardware
 from czbench_models.training.network import Network
+from czbench_models.training.output import output_of
 from czbench_models.training.stepper import Encoded
 
 
@@ -31,6 +34,7 @@ def build_network(
     hardware: Hardware,
     head: str = "linear",
     train_embeddings: bool = True,
+    task: TaskName = "single-label",
 ) -> Network:
     """A classifier on `model` that is ready to train on `texts`."""
     if not train_embeddings:
@@ -39,24 +43,51 @@ def build_network(
         model.set_input_embeddings(UsedRows(embedding, torch.unique(torch.cat(list(texts)))))
     first_only = head == "linear"
     body = PackedEncoder(model, first_only) if can_pack(model) else PaddedEncoder(model, padding)
-    return Network(body, build_head(head, model.config.hidden_size, classes, dropout), hardware)
+    return Network(
+        body, build_head(head, model.config.hidden_size, classes, dropout), hardware, task
+    )
 
 
 def fine_tune(options: Encoder, data: Labelled, dev: Labelled, context: ModelContext) -> Predictor:
     tokenizer = shared_tokenizer(options, context)
     texts, cut = tokenizer.encode(data.texts)
+    predictor = _assemble(options, texts, context)
+    network = predictor.network
+    context.note(path=network.body.path, max_length=tokenizer.max_length, truncated=fmean(cut))
+    encoded, recipe = Encoded(texts, data.labels), options.recipe(len(data), context.task.name)
+    fit_network(network, predictor.encode, encoded, dev, recipe, context)
+    return predictor
+
+
+def load_fine_tuned(options: Encoder, state: State, context: ModelContext) -> Predictor:
+    """By now, the options name the saved folder as their checkpoint."""
+    predictor = _assemble(options, [], context)
+    load_arrays(predictor.network.head, state)
+    return predictor
+
+
+def _assemble(options: Encoder, texts: Sequence[Tensor], context: ModelContext) -> TrainedNetwork:
+    tokenizer, task = shared_tokenizer(options, context), context.task
     model, hardware = load_weights(options), hardware_for(options)
     torch.manual_seed(context.seed)
     network = build_network(
         model,
         texts,
-        classes=len(context.task.classes),
+        classes=len(task.classes),
         dropout=options.dropout,
         padding=tokenizer.padding,
         hardware=hardware,
         head=options.head,
-        train_embeddings=options.train_embeddings,
+        train_embeddings=options.train_embeddings and bool(texts),
+        task=task.name,
     )
-    context.note(path=network.body.path, max_length=tokenizer.max_length, truncated=fmean(cut))
-    encoded, recipe = Encoded(texts, data.labels), options.recipe(len(data), context.task.name)
-    return fit_network(network, lambda new: tokenizer.encode(new)[0], encoded, dev, recipe, context)
+
+    def save(folder: Path) -> State:
+        weights = with_whole_tables(model, network.weights_of(model))
+        if options.head == "linear" and is_stock(model):
+            save_classifier(model, weights, output_of(network.head), task, folder)
+        else:
+            save_encoder(model, weights, folder)
+        return arrays_of(network, network.head)
+
+    return TrainedNetwork(lambda new: tokenizer.encode(new)[0], network, save)

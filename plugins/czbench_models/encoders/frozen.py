@@ -10,7 +10,9 @@ from czbench_models.classical.options import LinearModel
 from czbench_models.encoders.options import CheckpointModel
 
 if TYPE_CHECKING:
-    from czbench import Labelled, ModelContext
+    from pathlib import Path
+
+    from czbench import Labelled, ModelContext, State
 
 
 class Frozen(CheckpointModel, LinearModel):
@@ -37,3 +39,9 @@ class Frozen(CheckpointModel, LinearModel):
         from czbench_models.encoders.probe import fit_probe
 
         return fit_probe(self, train, context)
+
+    def load(self, state: State, folder: Path, context: ModelContext) -> Predictor:
+        from czbench_models.classical.linear import Fitted
+        from czbench_models.encoders.probe import Embeddings
+
+        return Fitted.load(Embeddings(self, context), state)

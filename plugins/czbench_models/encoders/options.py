@@ -1,9 +1,9 @@
 """What every model that reads a checkpoint has in common. This module stays free of torch."""
 
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import ClassVar, cast
+from typing import Any, ClassVar, cast
 
 from czbench import InputError, nearest, option
 from czbench_models.encoders import checkpoint as checkpoints
@@ -16,6 +16,11 @@ HUB_IDS = {
     "mbert": "google-bert/bert-base-multilingual-cased",
     "xlmr": "FacebookAI/xlm-roberta-base",
     "minilm": "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
+}
+LICENCES = dict.fromkeys(["robeczech", "czert", "czert-a"], "CC BY-NC-SA 4.0") | {
+    "mbert": "Apache 2.0",
+    "xlmr": "MIT",
+    "minilm": "Apache 2.0",
 }
 # Left to their own files, these tokenizers would lower-case and strip diacritics.
 LOWERCASE = {"czert": False, "czert-a": True}
@@ -69,13 +74,34 @@ class CheckpointModel(OnDevice):
                 raise
             raise InputError(f"{error} {nearest(self.source, HUB_IDS)}") from error
 
+    def licences(self) -> Mapping[str, str]:
+        """The checkpoint's, whichever name it goes by."""
+        known = {HUB_IDS[name].lower(): one for name, one in LICENCES.items()}
+        stated = (
+            known.get(self.source.lower()) or self.licence or checkpoints.licence(self.folder())
+        )
+        name = self.folder().name if checkpoints.is_path(self.source) else self.source
+        return {name: stated or "not stated"}
+
+    def carry(self, folder: Path) -> Mapping[str, Any]:
+        """The tokenizer and the configuration. A predictor adds the weights."""
+        from czbench_models.encoders.tokenizer import Tokenizer
+
+        Tokenizer(self).save(folder)
+        local = {"checkpoint": folder, "checkpoint_revision": None, "lowercase": self.lowercases}
+        return {**super().carry(folder), **local}
+
     def count_tokens(self, words: Sequence[str]) -> Sequence[int]:
         from czbench_models.encoders.tokenizer import word_counter
 
         return word_counter(self).count(words)
 
     def prepare(self) -> None:
-        self.folder()  # before the slow imports, so that a wrong name is refused at once
+        # Before the slow imports, so that a wrong name is refused at once.
+        if not checkpoints.weights_kind(self.folder()):
+            raise InputError(
+                f"The checkpoint '{self.source}' has no safetensors, PyTorch or TensorFlow weights."
+            )
         from czbench_models.encoders.checks import check
 
         check(self)

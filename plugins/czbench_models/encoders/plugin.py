@@ -14,7 +14,9 @@ from czbench_models.training.options import Schedule, Trained
 from czbench_models.training.recipe import Recipe
 
 if TYPE_CHECKING:
-    from czbench import Labelled, ModelContext
+    from pathlib import Path
+
+    from czbench import Labelled, ModelContext, State
 
 # At the encoder's rate, dozens of sigmoids take many epochs to tell their labels apart.
 _SIGMOID_RATE = 0.003
@@ -24,6 +26,7 @@ class Encoder(CheckpointModel, Trained):
     """Fine-tune any Hugging Face encoder, by Hub id or folder."""
 
     name = "encoder"
+    checked_with = {"checkpoint": "minilm", "learning_rate": "1e-4"}
     schedules = {
         "single-label": Schedule(epochs=2, batch_size=32, min_steps=100),
         "multi-label": Schedule(epochs=4, batch_size=16, min_steps=300),
@@ -60,6 +63,11 @@ class Encoder(CheckpointModel, Trained):
         from czbench_models.encoders.finetune import fine_tune
 
         return fine_tune(self, train, dev, context)
+
+    def load(self, state: State, folder: Path, context: ModelContext) -> Predictor:
+        from czbench_models.encoders.finetune import load_fine_tuned
+
+        return load_fine_tuned(self, state, context)
 
     def recipe(self, examples: int, task: TaskName = "single-label") -> Recipe:
         quick = task == "multi-label" and self.head == "linear"

@@ -1,23 +1,27 @@
 """Named checkpoints."""
 
-from czbench_models.encoders.options import HUB_IDS, LOWERCASE
+from czbench_models.encoders.options import HUB_IDS, LICENCES, LOWERCASE
 from czbench_models.encoders.plugin import Encoder
 
 
-class RobeCzech(Encoder):
+class _Preset(Encoder):
+    checked_with = {}
+
+
+class RobeCzech(_Preset):
     """RobeCzech, a Czech RoBERTa of base size."""
 
     name = "robeczech"
-    licence = "CC BY-NC-SA 4.0"
+    licence = LICENCES[name]
     citation = "Straka, Náplava, Straková and Samuel 2021, RobeCzech"
     checkpoint: str = HUB_IDS[name]
 
 
-class Czert(Encoder):
+class Czert(_Preset):
     """Czert-B, a cased Czech BERT of base size."""
 
     name = "czert"
-    licence = "CC BY-NC-SA 4.0"
+    licence = LICENCES[name]
     citation = "Sido et al. 2021, Czert: Czech BERT-like Model for Language Representation"
     checkpoint: str = HUB_IDS[name]
     lowercase: bool | None = LOWERCASE[name]
@@ -31,29 +35,29 @@ class CzertA(Czert):
     lowercase: bool | None = LOWERCASE[name]
 
 
-class MBert(Encoder):
+class MBert(_Preset):
     """Multilingual BERT, cased, of base size."""
 
     name = "mbert"
-    licence = "Apache 2.0"
+    licence = LICENCES[name]
     citation = "Devlin, Chang, Lee and Toutanova 2019, BERT"
     checkpoint: str = HUB_IDS[name]
 
 
-class Xlmr(Encoder):
+class Xlmr(_Preset):
     """XLM-RoBERTa of base size."""
 
     name = "xlmr"
-    licence = "MIT"
+    licence = LICENCES[name]
     citation = "Conneau et al. 2020, Unsupervised Cross-lingual Representation Learning at Scale"
     checkpoint: str = HUB_IDS[name]
 
 
-class MiniLm(Encoder):
+class MiniLm(_Preset):
     """Multilingual MiniLM, with a quarter of a base model's arithmetic."""
 
     name = "minilm"
-    licence = "Apache 2.0"
+    licence = LICENCES[name]
     citation = "Reimers and Gurevych 2020, Making Monolingual Sentence Embeddings Multilingual"
     checkpoint: str = HUB_IDS[name]
     learning_rate: float = 1e-4

@@ -3,6 +3,7 @@
 import unicodedata
 from collections.abc import Sequence
 from functools import lru_cache
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -32,7 +33,13 @@ class Tokenizer:
             self.padding: int = self._tokenizer.pad_token_id or 0
             self._check_size(name, config.vocab_size)
             self._check_czech(options)
-        self._counts: dict[str, int] = {}
+        self._config, self._counts = config, dict[str, int]()
+
+    def save(self, folder: Path) -> None:
+        self._tokenizer.model_max_length = self.max_length
+        with quietly():
+            self._tokenizer.save_pretrained(folder)
+            self._config.save_pretrained(folder)
 
     def _check_size(self, name: str, rows: int) -> None:
         # Special tokens that no text gets, such as a mask token, may lie past the last row.

@@ -9,7 +9,9 @@ from czbench import KeywordOptions, Predictor
 from czbench_models.labelling import Classifier
 
 if TYPE_CHECKING:
-    from czbench import Documents, Labelled, ModelContext, Task
+    from pathlib import Path
+
+    from czbench import Documents, Labelled, ModelContext, State, Task
 
 
 class KeywordMatching(KeywordOptions, Classifier):
@@ -31,3 +33,9 @@ class KeywordMatching(KeywordOptions, Classifier):
         context.note(keywords=len(keywords))
         shares = context.task.indicators(train.labels).mean(axis=0)
         return Matcher(keywords, self.analyser(), shares, context)
+
+    def load(self, state: State, folder: Path, context: ModelContext) -> Predictor:
+        from czbench import Keywords
+        from czbench_models.matching.matcher import Matcher
+
+        return Matcher(Keywords(**state["lists"]), self.analyser(), state["shares"], context)

@@ -33,6 +33,15 @@ class UsedRows(nn.Module):
         return torch.where(slots.unsqueeze(-1) >= 0, trained, self.table[ids])
 
 
+def with_whole_tables(model: nn.Module, weights: dict[str, Tensor]) -> dict[str, Tensor]:
+    """`model`'s weights, with the trained rows put back among the others."""
+    for name, part in model.named_modules():
+        if isinstance(part, UsedRows):
+            table = weights[f"{name}.weight"] = part.table.to("cpu", copy=True)
+            table[part.slots.cpu() >= 0] = weights.pop(f"{name}.rows")
+    return weights
+
+
 def adds_rows(table: Tensor) -> bool:
     """Whether a pass can add just its own rows, to a gradient that is there already."""
     return table.is_cpu and table.grad is not None

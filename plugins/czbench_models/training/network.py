@@ -9,8 +9,9 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
+from czbench import TaskName
 from czbench_models.training.hardware import Hardware, out_of_memory
-from czbench_models.training.objectives import SOFTMAX
+from czbench_models.training.objectives import OBJECTIVES
 
 # A batch with more tokens is taken in several passes whose gradients add up.
 _TOKENS_PER_PASS = {"cpu": 1280, "mps": 8192, "cuda": 16384}
@@ -38,11 +39,13 @@ class Network(nn.Module):
     and the optimizer trains their fp32 masters.
     """
 
-    def __init__(self, body: Body, head: nn.Module, hardware: Hardware) -> None:
+    def __init__(
+        self, body: Body, head: nn.Module, hardware: Hardware, task: TaskName = "single-label"
+    ) -> None:
         super().__init__()
         self.body, self.head, self.hardware = body, head, hardware
         self.tokens_per_pass = _TOKENS_PER_PASS[hardware.device.type] * body.room
-        self.objective = SOFTMAX
+        self.objective = OBJECTIVES[task]
         self.to(hardware.device)
         self._masters: dict[Tensor, Tensor] = {}
         for parameter in body.narrowable() if hardware.precision != "fp32" else ():
@@ -75,6 +78,11 @@ class Network(nn.Module):
         for parameter, weights in zip(self.parameters(), snapshot, strict=True):
             self.master(parameter).copy_(weights)
         self.refresh(self.parameters())
+
+    def weights_of(self, part: nn.Module) -> dict[str, Tensor]:
+        """Its `state_dict`, in fp32 and on the CPU."""
+        named = part.state_dict(keep_vars=True).items()
+        return {name: self.master(one).detach().cpu() for name, one in named}
 
     def passes(self, texts: Sequence[Tensor], rows: Iterable[int]) -> Iterator[list[int]]:
         """`rows` in order of length, cut into even runs that bound the memory of one pass."""

@@ -1,8 +1,10 @@
 """The options that every trained network has. This module stays free of torch."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import ClassVar, Literal
+from pathlib import Path
+from typing import Any, ClassVar, Literal
 
 from czbench import Model, TaskName, option
 from czbench_models.labelling import Classifier
@@ -29,6 +31,9 @@ class OnDevice(Model):
     precision: Literal["auto", "fp32", "bf16", "fp16"] = option(
         "auto", "Of the arithmetic; auto is the fastest that the hardware has."
     )
+
+    def carry(self, folder: Path) -> Mapping[str, Any]:
+        return {"device": "auto"}
 
 
 class Trained(OnDevice, Classifier):

@@ -23,3 +23,7 @@ class Output(nn.Linear):
         """For sigmoids, which would spend the first epochs learning that labels are rare."""
         shares = (labels.sum(axis=0) + 0.5) / (len(labels) + 1)
         self.bias.copy_(torch.from_numpy(shares).logit())
+
+
+def output_of(head: nn.Module) -> Output:
+    return next(layer for layer in head.modules() if isinstance(layer, Output))

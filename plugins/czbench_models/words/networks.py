@@ -1,20 +1,20 @@
 """The two networks of Lenc and Král."""
 
 import itertools
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from czbench import Labelled, ModelContext, Predictor
+from czbench import Labelled, ModelContext, Predictor, State
 from czbench_models.training.embeddings import adds_rows
-from czbench_models.training.fitting import fit_network
+from czbench_models.training.fitting import TrainedNetwork, arrays_of, fit_network, load_arrays
 from czbench_models.training.hardware import choose_hardware
 from czbench_models.training.network import Body, Network
 from czbench_models.training.output import Output
 from czbench_models.training.stepper import Encoded
-from czbench_models.words.plugins import Cnn, Mlp, WordNetwork
+from czbench_models.words.plugins import Cnn, WordNetwork
 from czbench_models.words.vocabulary import Vocabulary
 
 
@@ -71,49 +71,46 @@ class _Convolution(Body):
         return (windows * weights).sum(dim=-1) + self.kernels.bias
 
 
-def fit_mlp(options: Mlp, train: Labelled, dev: Labelled, context: ModelContext) -> Predictor:
-    def body(words: int) -> Body:
-        return _Bag(words, options.hidden[0])
-
-    return _fit(options, body, options.hidden, lambda ids: sorted({*ids}), train, dev, context)
-
-
-def fit_cnn(options: Cnn, train: Labelled, dev: Labelled, context: ModelContext) -> Predictor:
-    def body(words: int) -> Body:
-        return _Convolution(words, options)
-
-    widths, limit = (options.dimensions * options.kernels, *options.hidden), options.max_length
-    return _fit(options, body, widths, lambda ids: ids[:limit], train, dev, context, limit)
-
-
-def _fit(
-    options: WordNetwork,
-    build_body: Callable[[int], Body],
-    widths: Sequence[int],
-    read: Callable[[list[int]], list[int]],
-    train: Labelled,
-    dev: Labelled,
-    context: ModelContext,
-    limit: int | None = None,
+def fit_words(
+    options: WordNetwork, train: Labelled, dev: Labelled, context: ModelContext
 ) -> Predictor:
-    """`widths` start with that of the body's output, and `read` picks what it gets of a text."""
-    vocabulary = Vocabulary(train.texts, options.vocabulary, context)
+    vocabulary = Vocabulary.of(train.texts, options.vocabulary, context)
+    if isinstance(options, Cnn):
+        cut = sum(len(ids) > options.max_length for ids in vocabulary.encode(train.texts))
+        context.note(truncated=cut / len(train))
+    predictor = _assemble(options, vocabulary, context)
+    data = Encoded(predictor.encode(train.texts), train.labels)
+    recipe = options.recipe(len(train), context.task.name)
+    fit_network(predictor.network, predictor.encode, data, dev, recipe, context)
+    return predictor
+
+
+def load_words(options: WordNetwork, state: State, context: ModelContext) -> Predictor:
+    predictor = _assemble(options, Vocabulary(state["words"], context), context)
+    load_arrays(predictor.network, state["weights"])
+    return predictor
+
+
+def _assemble(
+    options: WordNetwork, vocabulary: Vocabulary, context: ModelContext
+) -> TrainedNetwork:
+    cnn = options if isinstance(options, Cnn) else None
 
     def encode(texts: Sequence[str]) -> list[Tensor]:
-        return [torch.tensor(read(ids)) for ids in vocabulary.encode(texts)]
+        known = vocabulary.encode(texts)
+        return [torch.tensor(ids[: cnn.max_length] if cnn else sorted({*ids})) for ids in known]
 
-    if limit:
-        cut = sum(len(ids) > limit for ids in vocabulary.encode(train.texts))
-        context.note(truncated=cut / len(train))
     torch.manual_seed(context.seed)
+    widths = (cnn.dimensions * cnn.kernels, *cnn.hidden) if cnn else options.hidden
     head = nn.Sequential(nn.Dropout(options.dropout))
     for before, after in itertools.pairwise(widths):
         head.extend([nn.Linear(before, after), nn.ReLU(), nn.Dropout(options.dropout)])
     head.append(Output(widths[-1], len(context.task.classes)))
+    body = _Convolution(len(vocabulary), cnn) if cnn else _Bag(len(vocabulary), widths[0])
     hardware = choose_hardware(options.device, options.precision)
-    network = Network(build_body(len(vocabulary)), head, hardware)
-    data, recipe = (
-        Encoded(encode(train.texts), train.labels),
-        options.recipe(len(train), context.task.name),
+    network = Network(body, head, hardware, context.task.name)
+    return TrainedNetwork(
+        encode,
+        network,
+        lambda _: {"words": vocabulary.words, "weights": arrays_of(network, network)},
     )
-    return fit_network(network, encode, data, dev, recipe, context)

@@ -11,7 +11,9 @@ from czbench import Predictor, option
 from czbench_models.training.options import Schedule, Trained
 
 if TYPE_CHECKING:
-    from czbench import Labelled, ModelContext
+    from pathlib import Path
+
+    from czbench import Labelled, ModelContext, State
 
 _Widths = tuple[Annotated[int, Field(ge=1, le=65_536)], ...]
 
@@ -35,6 +37,16 @@ class WordNetwork(Trained):
     def warm_up(self) -> None:
         import_module("czbench_models.words.networks")
 
+    def fit(self, train: Labelled, dev: Labelled, context: ModelContext) -> Predictor:
+        from czbench_models.words.networks import fit_words
+
+        return fit_words(self, train, dev, context)
+
+    def load(self, state: State, folder: Path, context: ModelContext) -> Predictor:
+        from czbench_models.words.networks import load_words
+
+        return load_words(self, state, context)
+
 
 class Mlp(WordNetwork):
     """A multi-layer perceptron on a binary bag of words."""
@@ -45,11 +57,6 @@ class Mlp(WordNetwork):
         "multi-label": Schedule(epochs=10, batch_size=64, min_steps=300),
     }
     hidden: _Widths = option((1024, 512), "The widths of the hidden layers.", min_length=1)
-
-    def fit(self, train: Labelled, dev: Labelled, context: ModelContext) -> Predictor:
-        from czbench_models.words.networks import fit_mlp
-
-        return fit_mlp(self, train, dev, context)
 
 
 class Cnn(WordNetwork):
@@ -66,8 +73,3 @@ class Cnn(WordNetwork):
     dimensions: int = option(200, "The width of an embedding.", ge=1, le=4096)
     kernels: int = option(40, "How many kernels slide along each dimension.", ge=1, le=1024)
     kernel_size: int = option(16, "Words that a kernel spans.", ge=1, le=512)
-
-    def fit(self, train: Labelled, dev: Labelled, context: ModelContext) -> Predictor:
-        from czbench_models.words.networks import fit_cnn
-
-        return fit_cnn(self, train, dev, context)

@@ -1,0 +1,1 @@
+"""Training a model to keep, and using it later."""
