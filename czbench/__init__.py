@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from czbench.contributing.checks import PluginCheck, check_plugin, plugin_checks
     from czbench.contributing.scaffold import new_plugin
     from czbench.data.corpus import Corpus, are_ranges
+    from czbench.data.digests import file_digest
     from czbench.data.documents import Documents, Labelled, Split
     from czbench.data.downloads import cache_folder
     from czbench.data.files import Files
@@ -27,8 +28,10 @@ if TYPE_CHECKING:
     from czbench.data.split import make_split
     from czbench.data.streams import Stream
     from czbench.data.tables.dataset import FileOptions, TableDataset
+    from czbench.data.tables.examples import read_sentences
     from czbench.data.tables.opening import open_tables
     from czbench.data.tables.table import Table
+    from czbench.data.tables.texts import read_texts
     from czbench.data.tasks import Task
     from czbench.errors import InputError, NoResultsError, nearest, summary
     from czbench.execute.context import Context, ModelContext
@@ -79,6 +82,7 @@ _HOMES = {
     "contributing.checks": "PluginCheck check_plugin plugin_checks",
     "contributing.scaffold": "new_plugin",
     "data.corpus": "Corpus are_ranges",
+    "data.digests": "file_digest",
     "data.documents": "Documents Labelled Split",
     "data.downloads": "cache_folder",
     "data.files": "Files",
@@ -86,8 +90,10 @@ _HOMES = {
     "data.split": "make_split",
     "data.streams": "Stream",
     "data.tables.dataset": "FileOptions TableDataset",
+    "data.tables.examples": "read_sentences",
     "data.tables.opening": "open_tables",
     "data.tables.table": "Table",
+    "data.tables.texts": "read_texts",
     "data.tasks": "Task",
     "errors": "InputError NoResultsError nearest summary",
     "execute.context": "Context ModelContext",
@@ -174,6 +180,7 @@ __all__ = [
     "corpus_stats",
     "describe",
     "fetch",
+    "file_digest",
     "find_errors",
     "hookimpl",
     "json_lines",
@@ -190,6 +197,8 @@ __all__ = [
     "plan_runs",
     "plugin_checks",
     "predict",
+    "read_sentences",
+    "read_texts",
     "report",
     "run",
     "save_charts",

@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 from czbench.api.corpora import warn_if_modified
 from czbench.api.objects import Specs, specs_of
-from czbench.api.reporting import report
+from czbench.api.reporting import load_results
 from czbench.errors import InputError
 from czbench.execute.resume import Slot, survey
 from czbench.execute.runner import Failure, Runner
@@ -16,8 +16,11 @@ from czbench.plan.planner import Plan, check_support, make_plan
 from czbench.plan.study import Grid, Study, find_study
 from czbench.plugins.contracts import Dataset, Metric, Model, Perturbation
 from czbench.plugins.registry import Plugins, Registry
-from czbench.reports.formats import render
-from czbench.reports.row import Row
+from czbench.reports.formats import render, write
+from czbench.reports.layout import Table
+from czbench.reports.markup import terminal
+from czbench.reports.pivots import pivot
+from czbench.reports.row import Row, by_protocol
 from czbench.reports.rows import build_rows
 from czbench.specs.resolve import Configured, resolve_all
 from czbench.specs.syntax import pieces
@@ -33,9 +36,10 @@ class Outcome:
     trained: int
     reused: int
     page: Path | None  # the HTML report, if the study asks for one
+    tables: list[Table]  # the study's own
 
     def __str__(self) -> str:
-        return render(self.rows)
+        return "\n\n".join([render(self.rows), *map(terminal, self.tables)])
 
 
 @dataclass(frozen=True)
@@ -93,9 +97,12 @@ def run(
     rows = build_rows(results, lambda done: plan.corpora[done.dataset.spec].documents.labels)
     reused = sum(slot.reusable is not None for slot in slots)
     page = folder.root / "report.html" if chosen.page and rows else None
-    if page and folder.changed_since(page):
-        report(out, output=page, plugins=registry)
-    return Outcome(rows, runner.failures, len(results) - reused, reused, page)
+    tables = list(_tables(plan, rows))
+    if page and (tables or folder.changed_since(page)):
+        from czbench.reports.page.build import build_page
+
+        write(page, build_page(load_results(out, plugins=registry), registry, tables).encode())
+    return Outcome(rows, runner.failures, len(results) - reused, reused, page, tables)
 
 
 def plan_runs(
@@ -121,6 +128,13 @@ def plan_runs(
         at = slot.job.run
         planned.append(PlannedRun(dataset, model, steps, at.fold, at.seed, state, slot.reasons))
     return planned
+
+
+def _tables(plan: Plan, rows: Sequence[Row]) -> Iterator[Table]:
+    by_specs = {(row.dataset, row.model, *row.perturbations): row for row in rows}
+    for (title, across), specs in plan.tables.items():
+        own = [by_specs[one] for one in dict.fromkeys(specs) if one in by_specs]
+        yield from (pivot(title, comparable, across) for comparable in by_protocol(own))
 
 
 def _metrics(specs: Specs, registry: Registry) -> list[Configured[Metric]]:

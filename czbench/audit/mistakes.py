@@ -64,7 +64,10 @@ def find_mistakes(
             sure = [one[1] for one in said if one and one[1] is not None]
             # With no class scores, only several models that agree are evidence.
             likely = agreed and (fmean(sure) >= 0.5 if sure else len(said) > 1)
-            label = task.named(documents.labels[[at]])[0]
+            label, predicted = (
+                task.remarks(documents.texts[at], one).get("entities", one)
+                for one in (task.named(documents.labels[[at]])[0], answer[0])
+            )
             wrong.append(
                 Mistake(
                     dataset=dataset,
@@ -73,7 +76,7 @@ def find_mistakes(
                     row=corpus.rows[at],
                     id=written(ids[at]) if ids else "",
                     label=label,
-                    predicted=answer[0],
+                    predicted=predicted,
                     confidence=answer[1],
                     likely_mislabelled=likely,
                     text=documents.texts[at],

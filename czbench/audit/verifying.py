@@ -142,6 +142,7 @@ def _misscored(part: str, stored: Evaluation, ids: Rows, corpus: Corpus) -> Iter
 def _decided_by(scores: np.ndarray, run: RunResult, corpus: Corpus) -> bool:
     rule = Rule(run.details.get("threshold"), run.details.get("at_least_one"))  # type: ignore[arg-type]
     try:
+        scores = corpus.task.unflat(scores, corpus.documents.labels[run.test.ids])
         return corpus.task.store(corpus.task.decide(scores, rule)) == run.test.predicted
     except (TypeError, ValueError):
         return False

@@ -65,14 +65,15 @@ def stats(context: typer.Context, dataset: DatasetSpec, as_json: Json = False) -
     if as_json:
         print_json(asdict(found))
         return
-    shares = (f"{name} {n:,} ({n / found.documents:.1%})" for name, n in found.classes.items())
+    total = sum(found.classes.values()) if found.task == "tagging" else found.documents
+    shares = (f"{name} {n:,} ({n / total:.1%})" for name, n in found.classes.items())
     sizes = (f"{n:,} with {labels}" for labels, n in found.label_counts.items())
     facts = [
         ("Task", found.task),
         ("Documents", f"{found.documents:,}"),
         ("Not used", counts(found.skipped) or None),
         *zip(["Classes", *[""] * len(found.classes)], shares, strict=False),
-        ("Labels", None if found.task == "single-label" else ", ".join(sizes)),
+        ("Labels", ", ".join(sizes) if found.task == "multi-label" else None),
         ("Words", f"{counts(found.words)}; blank texts: {found.blank:,}"),
         ("Diacritics", f"{found.without_diacritics:.1%} of the texts have none"),
         ("Repeats", f"{found.repeats:,}; texts with conflicting labels: {found.conflicts:,}"),

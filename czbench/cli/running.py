@@ -71,7 +71,7 @@ def run(
         log.info("Stopped. Finished runs are stored, and the same command resumes.")
         raise typer.Exit(130) from None
     if outcome.rows or as_json:
-        print(czbench.report(outcome.rows, "json" if as_json else "table"), flush=True)
+        print(czbench.report(outcome.rows, "json") if as_json else outcome, flush=True)
     counts = outcome.trained, outcome.reused, len(outcome.failures)
     log.info("\n%d trained, %d reused, %d failed. Results are in '%s'.", *counts, out)
     if outcome.page:

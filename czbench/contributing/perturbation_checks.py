@@ -60,6 +60,7 @@ class PerturbationTrial(Trial[Perturbation]):
             owners = ((at, markers.get(w, at)) for at, t in _texts(part).items() for w in t.split())
             moved = sum(at != owner for at, owner in owners)  # a typo may make one by chance
             require(moved <= len(part) / 4, f"texts of {name} have moved to other documents")
+        task.check_texts(usual.test, changed.test)
         for was, now in (usual.train, changed.train), (usual.dev, changed.dev):
             task.check_labels(now)
             own = dict(zip(was.ids.tolist(), task.indicators(was.labels).tolist(), strict=True))
@@ -73,6 +74,7 @@ class PerturbationTrial(Trial[Perturbation]):
         changed = self._apply(self.samples.extreme())
         texts = (text for part in vars(changed).values() for text in part.texts)
         require(all(isinstance(text, str) for text in texts), "a text is no longer a string")
+        self.samples.task.check_texts(self.samples.extreme().test, changed.test)
 
     def labels_untouched(self) -> None:
         task, usual = self.samples.task, self.samples.split()

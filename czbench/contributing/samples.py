@@ -16,7 +16,6 @@ _WORDS = {
     "sport": "gól zápas trenér branka liga hokej",
 }
 CLASSES = tuple(_WORDS)
-EXTREME = ("", " ", "a", "🙂", "\t?!\n", "velmi dlouhý text o ničem " * 8000)
 
 
 def marker(number: int) -> str:
@@ -56,13 +55,15 @@ class Samples:
 
     def extreme(self) -> Split:
         """Each part starts with empty, tiny and huge texts."""
-        usual = self.split()
+        usual, long = self.split(), 300 if self.task.name == "tagging" else 8000
+        # Nothing cuts a tagged sentence short, so a huge one would take long to train on.
+        extreme = "", " ", "a", "🙂", "\t?!\n", "velmi dlouhý text o ničem " * long
 
         def changed(part: Labelled) -> Labelled:
-            texts = [*EXTREME, *part.texts[len(EXTREME) :]]
+            texts = [*extreme, *part.texts[len(extreme) :]]
             return self.labelled(texts, np.resize([0, 1, 2], len(part)).tolist(), int(part.ids[0]))
 
-        test = replace(usual.test, texts=[*EXTREME, *usual.test.texts[len(EXTREME) :]])
+        test = replace(usual.test, texts=[*extreme, *usual.test.texts[len(extreme) :]])
         return Split(changed(usual.train), changed(usual.dev), test)
 
 

@@ -80,11 +80,16 @@ def collect(dataset: Dataset, rows: Iterable[Example | Skipped]) -> Corpus:
     texts, fields = collector.finish()
     task, labels = task_type(dataset.task()).from_labels(given, dataset.classes())
     task = replace(task, parents=tuple(filter(None, map(dataset.main_class, task.classes))))
-    if (present := task.indicators(labels).any(axis=0).sum()) < 2:
+    if (present := task.indicators(labels).any(axis=0).sum()) < task.fewest_classes:
         raise InputError(
             f"{dataset.name} has {len(given)} usable rows in {present} classes, "
-            "and classification needs at least two classes."
+            f"and {task.name} data needs at least {task.fewest_classes}."
         )
+    documents = Labelled(np.arange(len(texts)), texts, fields, labels)
+    try:
+        task.check_labels(documents)
+    except ValueError as error:
+        raise InputError(f"In {dataset.name}, {error}.") from error
     essence = fingerprint = _fingerprint(
         [name.casefold() for name in task.classes],
         zip(texts, task.store(labels), parts, groups, strict=True),
@@ -93,12 +98,12 @@ def collect(dataset: Dataset, rows: Iterable[Example | Skipped]) -> Corpus:
         fingerprint = _fingerprint([essence, *fields], zip(*fields.values(), strict=True))
     return Corpus(
         task=task,
-        documents=Labelled(np.arange(len(texts)), texts, fields, labels),
+        documents=documents,
         characters=collector.characters,
         parts=parts,
         groups=groups,
         folds=1 if "test" in parts else dataset.folds,
-        metric=dataset.rank_by or dataset.metric,
+        metric=dataset.rank_by or dataset.metric or task.usual_metric,
         fingerprint=fingerprint,
         essence=essence,
         files=files,
@@ -142,5 +147,6 @@ def _fingerprint(names: list[str], rows: Iterable[tuple[Any, ...]]) -> str:
 def _status(published: Published | None, rows: int, fingerprint: str) -> Status:
     if published is None:
         return "own"
-    same = rows == published.rows and published.fingerprint in (None, fingerprint)
+    counts = published.rows if isinstance(published.rows, range) else [published.rows]
+    same = rows in counts and published.fingerprint in (None, fingerprint)
     return "published" if same else "modified"

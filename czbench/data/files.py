@@ -48,10 +48,14 @@ class Files:
         with self._reading(found[0]), found[2]() as file:
             return file.read()
 
+    def stream(self, pattern: str, name: str) -> Stream | None:
+        """The file whose name matches, if any. It may be compressed."""
+        found = self._find(pattern, name)
+        return Stream(str(found[0] / found[1]), found[2]) if found else None
+
     def json_lines(self, pattern: str, name: str) -> Iterator[JsonLine]:
-        """The records of the file whose name matches, if any. It may be compressed."""
-        if found := self._find(pattern, name):
-            yield from json_lines(Stream(str(found[0] / found[1]), found[2]))
+        if stream := self.stream(pattern, name):
+            yield from json_lines(stream)
 
     def streams(self) -> dict[PurePosixPath, Stream]:
         """Every file but the hidden ones, in the order of their names."""

@@ -41,7 +41,7 @@ def measure(spec: str, corpus: Corpus) -> CorpusStats:
         labels_of[key].add(repr(label))
     words = [len(text.split()) for text in documents.texts]
     counts = task.tally(documents.labels, documents.labels).gold
-    sizes = task.indicators(documents.labels).sum(axis=1).tolist()
+    sizes = task.tally_each(documents.labels, documents.labels).gold.sum(axis=1).tolist()
     splitter = Splitter(corpus)
     return CorpusStats(
         dataset=spec,

@@ -1,10 +1,9 @@
 """Finding a MorphoDiTa tagger's file: the user's, or the official one."""
 
-import hashlib
-from functools import cache
 from os.path import expanduser
 from pathlib import Path
 
+from czbench.data.digests import file_digest
 from czbench.data.downloads import downloaded, failure, places
 from czbench.data.files import Files
 from czbench.errors import InputError
@@ -27,17 +26,7 @@ def tagger_file(path: str | Path | None) -> Path:
 
 def tagger_revision(path: str | Path | None) -> str:
     """A digest of its content."""
-    status = (file := tagger_file(path)).stat()
-    try:
-        return f"sha256:{_digest(file.absolute(), status.st_ino, status.st_ctime_ns)}"
-    except OSError as error:
-        raise InputError(f"The tagger '{file}' cannot be read: {error.strerror}.") from error
-
-
-@cache
-def _digest(file: Path, *_state: int) -> str:
-    with file.open("rb") as content:
-        return hashlib.file_digest(content, "sha256").hexdigest()
+    return f"sha256:{file_digest(tagger_file(path))}"
 
 
 def _find_official() -> Path | None:
@@ -64,7 +53,7 @@ def _get_official() -> Path:
 
 
 def _unpack(archive: Path, target: Path) -> Path:
-    if _digest.__wrapped__(archive) != _SHA256:
+    if file_digest(archive) != _SHA256:
         raise InputError(f"The checksum of '{archive}' is not that of {_NAME}.zip.")
     with Files(archive) as files:
         write_whole(target, files.read(target.name))

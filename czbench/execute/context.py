@@ -78,7 +78,7 @@ class ModelContext(Context):
         A document keeps its own label if no other text is left to learn from.
         """
         fold_of = Dealer(self.task, train).deal(np.arange(len(train)), folds, f"inner {self.seed}")
-        scores, predicted = self.task.indicators(train.labels).astype(float), train.labels.copy()
+        scores, predicted = self.task.certain(train.labels), train.labels.copy()
         used = np.unique(fold_of).tolist() if fold_of.min() < fold_of.max() else []
         self._fits += len(used)
         # The records are those of the model that is kept, and its texts are charged once.
@@ -86,8 +86,8 @@ class ModelContext(Context):
         for fold in used:
             held, others = np.flatnonzero(fold_of == fold), np.flatnonzero(fold_of != fold)
             predictor = self.fit(model, train.take(others), dev)
-            scores[held] = predictor.scores(train.take(held).unlabelled())
-            rule = self.tune(dev.labels, predictor.scores(dev.unlabelled()))
+            scores[held] = self.task.scores_of(predictor, train.take(held).unlabelled())
+            rule = self.tune(dev.labels, self.task.scores_of(predictor, dev.unlabelled()))
             predicted[held] = self.task.decide(scores[held], rule)
             self._fitted += 1
         self.details, self.curve, self.shared_seconds = kept

@@ -25,7 +25,7 @@ def perturb(
         uses[kind := (step.name, step.test_only())] += 1
         seed = derive_seed(base.seed, step.name, uses[kind])
         context = Context(base.task, seed, cache=base.cache, version=base.version)
-        changed = step.apply(split, context)
+        changed, test = step.apply(split, context), split.test
         split = replace(split, test=changed.test) if step.test_only() else changed
         contexts[at] = context
         base.shared_seconds += context.shared_seconds
@@ -33,6 +33,12 @@ def perturb(
             raise ValueError(f"{steps[at].spec} changed which documents are tested")
         if np.isin(test_ids, np.concatenate([split.train.ids, split.dev.ids])).any():
             raise ValueError(f"{steps[at].spec} put test documents into train or dev")
+        try:
+            base.task.check_texts(test, split.test)
+            for part in split.train, split.dev:
+                base.task.check_labels(part)
+        except ValueError as error:
+            raise ValueError(f"after {steps[at].spec}, {error}") from error
     return split, [contexts[at] for at in sorted(contexts)]
 
 

@@ -105,7 +105,8 @@ class Runner:
             corpus = self._corpora[result.identity.dataset.spec]
             gold = corpus.documents.labels[result.test.ids]
             predicted = corpus.task.restore(result.test.predicted)
-            scores = self._folder.scores(result)
+            stored = self._folder.scores(result)
+            scores = None if stored is None else corpus.task.unflat(stored, gold)
             try:
                 values = apply_metric(metric, Predictions(corpus.task, gold, predicted, scores))
             except Exception as error:

@@ -3,6 +3,7 @@
 import secrets
 import time
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, Protocol, TypeVar, cast
 
@@ -41,12 +42,18 @@ class Sharing:
         if self.on_progress:
             self.on_progress(share)
 
+    @contextmanager
+    def aside(self) -> Iterator[None]:
+        """Stop the run's clock, for shared work that a plugin adds to `shared_seconds` itself."""
+        start, spent = time.perf_counter(), self.shared_spent
+        yield
+        self.shared_spent = spent + time.perf_counter() - start
+
     def once(self, key: Hashable, create: Callable[[], _T]) -> _T:
         """Something that the runs in a process can share, made outside their own time."""
         if key not in self.cache:
-            start = time.perf_counter()
-            self.cache[key] = create(), {}
-            self.shared_spent += time.perf_counter() - start
+            with self.aside():
+                self.cache[key] = create(), {}
         return cast(_T, self.cache[key][0])
 
     def shared(self, key: Hashable, create: Callable[[], _Work], texts: Sequence[str]) -> _Work:
@@ -111,8 +118,7 @@ class Sharing:
         if not self.remembers:
             return list(compute(texts))
         kept = self.once(name, lambda: TextCache.named(name))
-        start = time.perf_counter()
-        values, seconds = kept.get(texts, compute, self.progress)
+        with self.aside():
+            values, seconds = kept.get(texts, compute, self.progress)
         self.shared_seconds += seconds
-        self.shared_spent += time.perf_counter() - start
         return values

@@ -88,6 +88,8 @@ class Run:
 class Plan:
     runs: Sequence[Run]
     corpora: Mapping[str, Corpus]  # by dataset spec
+    # The specs of the rows in each of the study's tables, by its title and what goes across.
+    tables: Mapping[tuple[str, str | None], Sequence[tuple[str, ...]]]
 
 
 def make_plan(grids: Sequence[Grid], registry: Registry) -> Plan:
@@ -95,7 +97,10 @@ def make_plan(grids: Sequence[Grid], registry: Registry) -> Plan:
     expanded = [(grid, _settings(grid, registry)) for grid in grids]
     corpora: dict[str, Corpus] = {}
     runs: dict[tuple[object, ...], Run] = {}
+    tables: dict[tuple[str, str | None], list[tuple[str, ...]]] = {}
     for grid, settings in expanded:
+        if grid.title:
+            tables.setdefault((grid.title, grid.across), []).extend(one.specs for one in settings)
         for asked in settings:
             if (name := asked.dataset.spec) not in corpora:
                 corpora[name] = load(asked.dataset.plugin)
@@ -111,7 +116,7 @@ def make_plan(grids: Sequence[Grid], registry: Registry) -> Plan:
                 runs.setdefault((setting.specs, fold, seed), Run(setting, fold, seed))
     if not runs:
         raise InputError(f"No grid of the study suits {', '.join(corpora)}.")
-    return Plan(list(runs.values()), corpora)
+    return Plan(list(runs.values()), corpora, tables)
 
 
 def _suits(grid: Grid, corpus: Corpus) -> bool:

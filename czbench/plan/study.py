@@ -61,6 +61,9 @@ class Grid(_Suggesting):
     perturbations: Specs = ()
     folds: Annotated[tuple[int, ...] | None, BeforeValidator(_listed)] = None
     seeds: int = Field(default=1, ge=1)
+    # Grids of one title make a table, with the values of a model's option, or "classes", across.
+    title: str | None = None
+    across: str | None = None
     # For a study that takes any dataset: the data that this grid is for, and how many folds.
     tasks: Annotated[tuple[TaskName, ...], BeforeValidator(_listed)] = ()
     max_characters: int | None = Field(default=None, ge=1)

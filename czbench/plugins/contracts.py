@@ -22,7 +22,9 @@ if TYPE_CHECKING:
     from czbench.score.evaluation import Predictions
 
 TaskName = Literal["single-label", "multi-label", "tagging"]
-MetricName = Literal["accuracy", "macro-f1", "micro-f1", "mcc", "error-rate"]
+MetricName = Literal[
+    "accuracy", "macro-f1", "micro-f1", "micro-precision", "micro-recall", "mcc", "error-rate"
+]
 Part = Literal["train", "dev", "test"]
 # What a perturbation varies: how much data, its labels, its texts' quality, or what is read.
 Role = Literal["size", "noise", "damage", "choice"]
@@ -110,7 +112,8 @@ class Step(Plugin):
 class Example:
     """One document. Those of one `group` stay together in the splits that czbench makes.
 
-    `label` is a class name, or a list of them in multi-label data.
+    `label` is a class name, or a list of them in multi-label data. In tagged data it is a tag
+    for each token of `text`, which has white space between its tokens.
     """
 
     text: str
@@ -132,7 +135,7 @@ class Skipped:
 class Published:
     """How to recognise the published corpus: by its rows, and by its fingerprint where known."""
 
-    rows: int
+    rows: int | range
     fingerprint: str | None = None
 
 
@@ -151,7 +154,7 @@ class Dataset(Plugin):
     """A source of labelled documents."""
 
     folds: ClassVar[int] = 10
-    metric: ClassVar[str] = "macro-f1"
+    metric: ClassVar[str | None] = None  # default: macro-F1, and micro-F1 for tagging
     published: ClassVar[Published | None] = None
     published_scores: ClassVar[Sequence[PublishedScore]] = ()
     # Said under every table of this dataset, for example that its labels are model-made.
@@ -204,7 +207,10 @@ class Predictor(ABC):
 
     @abstractmethod
     def scores(self, documents: Documents) -> Scores:
-        """One row per document and one column per class; higher means likelier."""
+        """One row per document and one column per class; higher means likelier.
+
+        For tagging: a matrix per document, with a row per token and `task.columns` across.
+        """
 
     def save(self, folder: Path) -> State:
         """What `Model.load` needs. It may write into `folder` too. Default: its fields."""

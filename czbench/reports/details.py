@@ -2,22 +2,22 @@
 
 from collections.abc import Sequence
 
+from czbench.data.tasks import task_type
 from czbench.reports.layout import Table, flags, protocol_of, title_of, with_interval
 from czbench.reports.row import Estimate, Row
-from czbench.score.metrics import PER_CLASS
 
 # With more classes, the confusion matrix would not fit on a screen.
 _WIDEST_CONFUSION = 8
 
 
 def per_class(row: Row, with_confusion: bool = True) -> Table:
-    classes = list(row.per_class)
+    classes, task = list(row.per_class), task_type(row.task)
     whole = with_confusion and row.task == "single-label" and len(classes) <= _WIDEST_CONFUSION
     body = [
         [
             label,
             f"{row.support[label]:,}",
-            *(with_interval(row.per_class[label][name]) for name in PER_CLASS),
+            *(with_interval(row.per_class[label][name]) for name in task.per_class),
             *([f"{n:,}" for n in counts] if whole else [_most_taken_for(label, classes, counts)]),
         ]
         for column, (label, counts) in enumerate(zip(classes, row.confusion, strict=True))
@@ -30,7 +30,7 @@ def per_class(row: Row, with_confusion: bool = True) -> Table:
     confusion = [f"as {label}" for label in classes] if whole else ["Most taken for"]
     return Table(
         title=_title(row),
-        header=["Class", "Documents", *map(str.capitalize, PER_CLASS), *confusion],
+        header=["Class", task.counted, *map(str.capitalize, task.per_class), *confusion],
         body=body,
         notes=[f"{overall}.", *flags(row)],
     )

@@ -14,6 +14,8 @@ _TITLES = {
     "accuracy": "Accuracy",
     "macro-f1": "Macro-F1",
     "micro-f1": "Micro-F1",
+    "micro-precision": "Precision",
+    "micro-recall": "Recall",
     "mcc": "MCC",
     "error-rate": "Error rate",
 }

@@ -43,6 +43,7 @@ class Row:
     overlap: float
     truncated: float  # share of training texts cut short
     unmatched: float  # share of texts in which no keyword was found
+    unknown_words: float | None  # words of test that have no vector
     noise: list[float]  # share of train's labels that each perturbation changed
     roles: list[Role | None]  # of the perturbations
     fit_seconds: float

@@ -80,6 +80,9 @@ def _row(runs: Sequence[RunResult], gold: Labels) -> Row:
         overlap=mean(lambda run: run.overlap),
         truncated=mean(lambda run: float(run.details.get("truncated", 0))),
         unmatched=mean(_unmatched),
+        unknown_words=mean(lambda run: float(run.details.get("unknown_words", 0)))
+        if "unknown_words" in runs[0].details
+        else None,
         noise=[
             fmean(float(notes.get("train_rate", 0)) for notes in step)
             for step in zip(*(run.perturbation_details for run in runs), strict=True)

@@ -68,6 +68,7 @@ def _leaderboard(standings: Sequence[Standing]) -> Table:
             "Main dev": percent(row.dev_metrics[MAIN + row.metric]) if row.main_confusion else "",
             # An added metric need not be a share, so it is shown as it is.
             **{name: f"{row.metrics[name]:.4g}" if name in row.metrics else "" for name in added},
+            "Unknown words": "" if row.unknown_words is None else f"{row.unknown_words:,.0f}",
             "Runs": str(row.runs),
             "Train": f"{row.n_train:,.0f}",
             "Fit s": _seconds(row.fit_seconds),
@@ -94,6 +95,8 @@ def _beside(row: Row) -> list[str]:
 
 
 def _footnotes(row: Row) -> Iterator[str]:
+    if scoring := task_type(row.task).scoring:
+        yield scoring
     if direction(row.metric) < 0:
         yield "A document is an error unless all its labels are right. Lower is better."
     if ORACLE + row.metric in row.metrics:

@@ -20,14 +20,16 @@ from czbench.saved.plugins import unpack
 from czbench.saved.state import Arrays
 
 _TEXTS_PER_BATCH, _CHARACTERS_PER_BATCH = 4096, 2_000_000
-# A text, and the other columns of its row.
-Text = tuple[str, Mapping[str, Any]]
+# A text or its tokens, and the other columns of its row.
+Text = tuple[str | list[str], Mapping[str, Any]]
+_Document = tuple[str, Mapping[str, Any]]
 
 
 @dataclass(frozen=True)
 class Prediction:
-    label: Any  # a class name, or a list of them
+    label: Any  # a class name, a list of them, or a tag for each token
     scores: dict[str, Any]
+    remarks: dict[str, Any]  # for tagging: "tokens" and "entities"
 
 
 class SavedModel:
@@ -52,29 +54,37 @@ class SavedModel:
         except Exception as error:
             raise InputError(f"The model in '{folder}' is damaged ({summary(error)}).") from error
 
-    def predict(self, texts: str | Iterable[str | Text]) -> list[Prediction]:
-        """Of texts, or of pairs of a text and its fields."""
+    def predict(self, texts: str | Iterable[str | list[str] | Text]) -> list[Prediction]:
+        """Of texts, of lists of tokens, or of pairs of either and its fields."""
         given = [texts] if isinstance(texts, str) else texts
-        return list(self.each((one, {}) if isinstance(one, str) else one for one in given))
+        return list(self.each(one if isinstance(one, tuple) else (one, {}) for one in given))
 
     def each(self, texts: Iterable[Text]) -> Iterator[Prediction]:
         """The same as a stream, in flat memory."""
         done = 0
-        for batch in _batches(itertools.starmap(normalised, texts)):
+        for batch in _batches(itertools.starmap(self._document, texts)):
             names = {name for _, fields in batch for name in fields}
             documents = Documents(
                 np.arange(done, done := done + len(batch)),
                 [text for text, _ in batch],
                 {name: [fields.get(name) for _, fields in batch] for name in names},
             )
+            given = documents.texts
             for step, context in self._readers:
                 documents = step.read(documents, context)
             scores = self.task.scores_of(self.predictor, documents)
             labels = self.task.named(self.task.decide(scores, self._rule))
-            yield from map(Prediction, labels, self.task.named_scores(scores))
+            remarks = map(self.task.remarks, given, labels)
+            yield from map(Prediction, labels, self.task.named_scores(scores), remarks)
+
+    def _document(self, given: str | list[str], fields: Mapping[str, Any]) -> _Document:
+        if isinstance(given, list):
+            return normalised(" ".join("_".join(token.split()) or "_" for token in given), fields)
+        text, fields = normalised(given, fields)
+        return self.task.as_document(text), fields
 
 
-def _batches(texts: Iterable[Text]) -> Iterator[Sequence[Text]]:
+def _batches(texts: Iterable[_Document]) -> Iterator[Sequence[_Document]]:
     batch, size = [], 0
     for one in texts:
         batch.append(one)

@@ -59,14 +59,16 @@ def _rows(
     for record in table.records():
         if isinstance(record, Record):
             others = {name: record.values.get(column) for column, name in fields.items()}
-            yield record, (text_of(table, record, text), others)
+            whole = text_of(table, record, text)
+            listed = isinstance(record.values.get(text[0]), list)
+            yield record, (whole.split() if listed else whole, others)
         else:
             skipped[record.reason] += 1
 
 
 def _free(names: Sequence[str], taken: Sequence[str]) -> list[str]:
     """No column of the input is written over."""
-    return _free([f"new_{n}" for n in names], taken) if {*names} & {*taken} else list(names)
+    return [_free([f"new_{name}"], taken)[0] if name in taken else name for name in names]
 
 
 class _Csv:
@@ -76,13 +78,22 @@ class _Csv:
 
     def write(self, values: dict[str, Any], prediction: Prediction) -> None:
         if not self._started:
-            added = ["predicted", *(f"score_{name}" for name in prediction.scores)]
+            added = [
+                "predicted",
+                *prediction.remarks,
+                *(f"score_{name}" for name in prediction.scores),
+            ]
             self._writer.writerow(map(inert, [*self._columns, *_free(added, self._columns)]))
             self._started = True
         label = (
             prediction.label if isinstance(prediction.label, str) else "|".join(prediction.label)
         )
-        cells = [*map(values.get, self._columns), label, *prediction.scores.values()]
+        cells = [
+            *map(values.get, self._columns),
+            label,
+            *prediction.remarks.values(),
+            *prediction.scores.values(),
+        ]
         self._writer.writerow(map(_cell, cells))
 
 
@@ -94,10 +105,11 @@ def _cell(value: Any) -> Any:
 
 class _JsonLines:
     def __init__(self, output: TextIO, columns: Sequence[str]) -> None:
-        self._output, self._names = output, _free(["predicted", "scores"], columns)
+        self._output, self._columns = output, columns
         self._encode = json.JSONEncoder(ensure_ascii=False, default=str).encode
 
     def write(self, values: dict[str, Any], prediction: Prediction) -> None:
-        added = dict(zip(self._names, (prediction.label, prediction.scores), strict=True))
+        own = {"predicted": prediction.label, **prediction.remarks, "scores": prediction.scores}
+        added = dict(zip(_free([*own], self._columns), own.values(), strict=True))
         valid = {name: None if value != value else value for name, value in values.items()}
         self._output.write(self._encode(valid | added) + "\n")

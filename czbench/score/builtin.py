@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Mapping
 from difflib import get_close_matches
-from typing import TYPE_CHECKING, ClassVar, cast
+from typing import TYPE_CHECKING, ClassVar, cast, get_args
 
 from pydantic import ConfigDict
 
@@ -15,6 +15,8 @@ from czbench.plugins.hooks import hookimpl
 
 if TYPE_CHECKING:
     from czbench.score.evaluation import Predictions
+
+_EVERY_TASK: tuple[TaskName, ...] = get_args(TaskName)
 
 
 class _Tallied(Metric):
@@ -36,12 +38,28 @@ class MacroF1(_Tallied):
     """Mean F1 of the classes that occur in the gold labels or the predictions."""
 
     name = "macro-f1"
+    tasks = _EVERY_TASK
 
 
 class MicroF1(_Tallied):
     """F1 over all decisions together."""
 
     name = "micro-f1"
+    tasks = _EVERY_TASK
+
+
+class MicroPrecision(_Tallied):
+    """The share of the predicted entities that are right."""
+
+    name = "micro-precision"
+    tasks = ("tagging",)
+
+
+class MicroRecall(_Tallied):
+    """The share of the true entities that are found."""
+
+    name = "micro-recall"
+    tasks = ("tagging",)
 
 
 class Mcc(_Tallied):
@@ -77,7 +95,7 @@ class EvaluateModule(Metric):
 
     model_config = ConfigDict(extra="allow")
     name = "evaluate"
-    tasks = _Tallied.tasks
+    tasks = _EVERY_TASK
     libraries = ("evaluate",)
 
     module: str = option(cast(str, ...), "The module's name on the Hub, or its local path.")
@@ -108,4 +126,5 @@ class EvaluateModule(Metric):
 
 @hookimpl
 def register_metrics() -> list[type[Metric]]:
-    return [Accuracy, MacroF1, MicroF1, Mcc, ErrorRate, OracleErrorRate, EvaluateModule]
+    overall = Accuracy, MacroF1, MicroF1, MicroPrecision, MicroRecall, Mcc, ErrorRate
+    return [*overall, OracleErrorRate, EvaluateModule]

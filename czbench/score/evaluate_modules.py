@@ -56,7 +56,12 @@ def _column(column: str, kind: Any, predictions: Predictions) -> list[Any]:
         return list((scores[:, 1] if scalar else scores).tolist())
     if column not in ("predictions", "references"):
         raise InputError(f"it needs an input '{column}', which czbench does not have")
-    labels = (predictions.gold if column == "references" else predictions.predicted).astype(int)
+    labels = predictions.gold if column == "references" else predictions.predicted
+    if predictions.task.name == "tagging":
+        if scalar:
+            raise InputError("it takes one label per document")
+        return predictions.task.named(labels)
+    labels = labels.astype(int)
     if scalar and labels.ndim == 2:
         raise InputError("it takes one label per document")
     named = np.array(predictions.task.classes)[labels] if dtype == "string" else labels

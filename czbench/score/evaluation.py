@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from czbench.data.documents import Labels, Rows, Scores
 from czbench.data.tasks import Task
 from czbench.plugins.contracts import Metric, Rule
-from czbench.score.metrics import MAIN, ORACLE, PER_CLASS, overall
+from czbench.score.metrics import MAIN, ORACLE, overall, per_class
 from czbench.specs.resolve import Configured
 from czbench.store.records import Evaluation
 
@@ -38,7 +38,7 @@ def judge(
     tally = task.tally(gold, predicted)
     return Evaluation(
         metrics=metrics,
-        per_class={name: formula(tally).tolist() for name, formula in PER_CLASS.items()},
+        per_class={name: formula(tally).tolist() for name, formula in per_class(task).items()},
         collapsed=task.collapsed(gold, predicted),
         ids=ids.tolist(),
         predicted=task.store(predicted),

@@ -47,6 +47,14 @@ def micro_f1(tally: Tally) -> Values:
     return _ratio(2 * tally.hits.sum(axis=-1), (tally.gold + tally.predicted).sum(axis=-1))
 
 
+def micro_precision(tally: Tally) -> Values:
+    return _ratio(tally.hits.sum(axis=-1), tally.predicted.sum(axis=-1))
+
+
+def micro_recall(tally: Tally) -> Values:
+    return _ratio(tally.hits.sum(axis=-1), tally.gold.sum(axis=-1))
+
+
 def mcc(tally: Tally) -> Values:
     square = tally.documents**2
     covariance = tally.right * tally.documents - (tally.gold * tally.predicted).sum(axis=-1)
@@ -59,6 +67,8 @@ OVERALL: Formulas = {
     "accuracy": accuracy,
     "macro-f1": macro_f1,
     "micro-f1": micro_f1,
+    "micro-precision": micro_precision,
+    "micro-recall": micro_recall,
     "mcc": mcc,
     "error-rate": error_rate,
 }
@@ -71,6 +81,10 @@ MAIN = "main-"
 
 def overall(task: Task) -> Formulas:
     return {name: OVERALL[name] for name in task.metrics}
+
+
+def per_class(task: Task) -> Formulas:
+    return {name: PER_CLASS[name] for name in task.per_class}
 
 
 def direction(metric: str) -> int:

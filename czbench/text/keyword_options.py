@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from os.path import expanduser
@@ -11,7 +10,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 
 from pydantic import model_validator
 
-from czbench.errors import InputError
+from czbench.data.digests import file_digest
 from czbench.plugins.contracts import Step, option
 from czbench.text.lookup import Simplemma
 from czbench.text.morphodita import MorphoDiTa
@@ -56,7 +55,7 @@ class KeywordOptions(Step):
         return MorphoDiTa(self.tagger) if tagged else Simplemma()
 
     def revision(self) -> str | None:
-        digest = f" keywords sha256:{_digest(self.keyword_file)}" if self.keyword_file else ""
+        digest = f" keywords sha256:{file_digest(self.keyword_file)}" if self.keyword_file else ""
         return self.analyser().revision() + digest
 
     def prepare(self) -> None:
@@ -73,7 +72,7 @@ class KeywordOptions(Step):
     def read_keywords(self, classes: Sequence[str] = ()) -> Keywords | None:
         """Those of the file, if there is one. With `classes`, each line must name one."""
         file = self.keyword_file
-        return _read(file, _digest(file), tuple(classes)) if file else None
+        return _read(file, file_digest(file), tuple(classes)) if file else None
 
     def learn_keywords(self, train: Labelled, context: Context) -> Keywords:
         from czbench.text.keywords import Keywords
@@ -81,13 +80,6 @@ class KeywordOptions(Step):
         analyses = context.analyse_each(self.analyser(), train.texts)
         labels = context.task.indicators(train.labels)
         return Keywords.learn(analyses, labels, self.keywords_per_class)
-
-
-def _digest(file: Path) -> str:
-    try:
-        return hashlib.sha256(file.read_bytes()).hexdigest()
-    except OSError as error:
-        raise InputError(f"The keywords '{file}' cannot be read: {error.strerror}.") from error
 
 
 @lru_cache(maxsize=4)

@@ -4,10 +4,11 @@ from collections.abc import Callable
 from pathlib import Path
 
 from czbench import Dataset, hookimpl
+from czbench_datasets.cnec import Cnec
 from czbench_datasets.contracts.command import rebuild_contracts
 from czbench_datasets.contracts.plugins import Contracts, DemoContracts
 from czbench_datasets.ctdc import Ctdc
-from czbench_datasets.demo import Demo, DemoNews
+from czbench_datasets.demo import Demo, DemoNer, DemoNews
 from czbench_datasets.hub import Hub
 from czbench_datasets.own_file import File
 from czbench_datasets.sentiment import Csfd, Facebook, Mall
@@ -15,7 +16,8 @@ from czbench_datasets.sentiment import Csfd, Facebook, Mall
 
 @hookimpl
 def register_datasets() -> list[type[Dataset]]:
-    return [Facebook, Ctdc, Contracts, Csfd, Mall, File, Hub, Demo, DemoNews, DemoContracts]
+    demos = Demo, DemoNews, DemoContracts, DemoNer
+    return [Facebook, Ctdc, Contracts, Cnec, Csfd, Mall, File, Hub, *demos]
 
 
 @hookimpl

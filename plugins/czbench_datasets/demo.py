@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 
+import czbench
 from czbench import Dataset, Example
-from czbench_datasets.shipped import table
+from czbench_datasets.shipped import DATA, table
 
 
 class DemoData(Dataset):
@@ -30,3 +31,13 @@ class DemoNews(DemoData):
 
     def read(self) -> Iterator[Example]:
         return (Example(text, labels.split(",")) for labels, text in table("demo-news.tsv"))
+
+
+class DemoNer(DemoData):
+    """240 model-written, model-labelled Czech sentences with named entities of five types."""
+
+    name = "demo-ner"
+    tasks = ("tagging",)
+
+    def read(self) -> Iterator[Example]:
+        return czbench.read_sentences(czbench.Stream.of(DATA / "demo-ner.conll"))

@@ -16,11 +16,13 @@ if TYPE_CHECKING:
     from czbench import Table
 
 # A name that ends so is a file even if it is missing, and is then reported as such.
-_DATA_FILE = re.compile(r"(?i).*\.([ct]sv|txt|jsonl?|ndjson|xlsx?|ods|parquet|zip|gz|bz2|xz|zst)")
+_DATA_FILE = re.compile(
+    r"(?i).*\.([ct]sv|txt|jsonl?|ndjson|xlsx?|ods|parquet|conll|zip|gz|bz2|xz|zst)"
+)
 
 
 class File(FileOptions, TableDataset):
-    """Your own CSV, TSV, Excel, JSON Lines or Parquet file, or a folder of parts or classes."""
+    """Your own CSV, TSV, Excel, JSON Lines, Parquet or CoNLL file, or a folder of them."""
 
     name = "file"
     checked_with = {"path": str(DATA / "demo.tsv")}

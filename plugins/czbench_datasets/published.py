@@ -1,7 +1,8 @@
-"""Scores that papers report. None of them was measured with czbench's protocols."""
+"""Where corpora are published, and the scores that papers measured by protocols of their own."""
 
 from czbench import PublishedScore
 
+LINDAT = "https://lindat.mff.cuni.cz/repository/server/api/core/bitstreams/handle"
 _THESIS = "Szabó 2021"
 _VIA = f"as cited by {_THESIS}"
 
@@ -34,5 +35,18 @@ CONTRACTS = [
         ("Hlídač státu's keywords", 0.1787, f"105 categories. {_UNFAIR}"),
         ("RobeCzech, pre-release", 0.6367, "22 main categories; the best of 5 settings on test"),
         ("Hlídač státu's keywords", 0.3203, f"22 main categories. {_UNFAIR}"),
+    ]
+]
+_VECTORS = "Dařena and Süß 2020"
+CNEC = [
+    PublishedScore(system, "micro-f1", score, f"CNEC 2.0 Extended; {protocol}", source)
+    for system, score, protocol, source in [
+        ("BiLSTM, fastText", 0.7247, "vectors from 314 million words; the best setting", _VECTORS),
+        ("BiLSTM, word2vec", 0.7066, "vectors from 628 million words; the best setting", _VECTORS),
+        ("BiLSTM, ready-made word2vec", 0.6816, "vectors from CoNLL 2017", _VECTORS),
+        ("BiLSTM, GloVe", 0.65, "vectors from 314 million words; the best setting", _VECTORS),
+        ("Demir and Özgür 2014", 0.6472, "word vectors alone", f"as cited by {_VECTORS}"),
+        ("Straková et al. 2016", 0.6391, "word vectors alone", f"as cited by {_VECTORS}"),
+        ("BiLSTM, no vectors", 0.4983, "word identifiers", _VECTORS),
     ]
 ]

@@ -6,12 +6,11 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from czbench import DownloadedDataset, Example, InputError, Published, Skipped
-from czbench_datasets.published import FACEBOOK
+from czbench_datasets.published import FACEBOOK, LINDAT
 
 if TYPE_CHECKING:
     from czbench import Files
 
-_LINDAT = "https://lindat.mff.cuni.cz/repository/server/api/core/bitstreams/handle"
 _AUTHORS = "http://nlp.kiv.zcu.cz/data/research/sentiment"
 _CODES = {"p": "positive", "0": "neutral", "n": "negative"}
 
@@ -34,7 +33,7 @@ class Facebook(_Habernal):
         rows=10_000, fingerprint="ce5256dcb3cc948a8992ea84f6b9b78b4006d25b233fc79986e0a886fd480e65"
     )
     published_scores = FACEBOOK
-    url: str = f"{_LINDAT}/11858/00-097C-0000-0022-FE82-7/facebook.zip"
+    url: str = f"{LINDAT}/11858/00-097C-0000-0022-FE82-7/facebook.zip"
 
     def parse(self, files: Files) -> Iterator[Example | Skipped]:
         posts, codes = files.lines("gold-posts.txt"), files.lines("gold-labels.txt")

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
     from numpy.typing import NDArray
 
-    from czbench import Context, Documents, Labelled, Split, Task
+    from czbench import Context, Documents, Labelled, Split, Task, TaskName
 
 _FOLDS = 3
 
@@ -25,7 +25,7 @@ class LabelNoise(Perturbation):
     """Change a share of the train and dev labels: at random, by class, or as a weak model errs."""
 
     name = "label-noise"
-    tasks = ("single-label", "multi-label")
+    tasks = ("single-label", "multi-label", "tagging")
     role = "noise"
     ignores_texts = True
     checked_with = {"rate": "0.3"}
@@ -38,7 +38,8 @@ class LabelNoise(Perturbation):
         (), "Class-conditional: pairs such as neutral=negative. Default: each class to the next."
     )
     weak: Model = option(
-        cast(Model, "naive-bayes:char_ngrams=0:word_ngrams=1"), "Systematic: the model that errs."
+        cast(Model, "naive-bayes:char_ngrams=0:word_ngrams=1"),
+        "Systematic: the model that errs; for tagging, majority.",
     )
 
     @model_validator(mode="after")
@@ -46,6 +47,11 @@ class LabelNoise(Perturbation):
         if self.flips and self.kind != "class-conditional":
             raise ValueError("flips needs kind=class-conditional.")
         return self
+
+    def for_task(self, task: TaskName) -> Self:
+        if task == "tagging" and "weak" not in self.model_fields_set:
+            return self.model_copy(update={"weak": czbench.make_model("majority")})
+        return super().for_task(task)
 
     def check(self, task: Task, documents: Documents) -> None:
         self._partners(task)
@@ -84,10 +90,16 @@ class LabelNoise(Perturbation):
     def _mistakes(self, split: Split, context: Context) -> tuple[NDArray[Any], NDArray[Any]]:
         """What the weak model predicts for documents that it did not train on."""
         task, dev = context.task, split.dev
-        shared = {"cache": context.cache, "version": f"{context.version} {self.weak!r}"}
-        own = czbench.ModelContext(task, context.seed, rule=self.weak.rule(), **shared)  # type: ignore[arg-type]
+        own = czbench.ModelContext(
+            task,
+            context.seed,
+            metric=task.usual_metric,
+            rule=self.weak.rule(),
+            cache=context.cache,
+            version=f"{context.version} {self.weak!r}",
+        )
         _, predicted = own.out_of_fold(self.weak, split.train, dev, _FOLDS)
-        scores = own.fit(self.weak, split.train, dev).scores(dev.unlabelled())
+        scores = task.scores_of(own.fit(self.weak, split.train, dev), dev.unlabelled())
         return predicted, task.decide(scores, own.tune(dev.labels, scores))
 
     def _corrupt(

@@ -18,7 +18,7 @@ class Subsample(Perturbation):
     """Keep a share of train and dev, or so many per class; smaller samples nest in larger ones."""
 
     name = "subsample"
-    tasks = ("single-label", "multi-label")
+    tasks = ("single-label", "multi-label", "tagging")
     role = "size"
     ignores_texts = True
     checked_with = {"fraction": "0.5"}

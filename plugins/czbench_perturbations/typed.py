@@ -21,7 +21,7 @@ _D = TypeVar("_D", bound="Documents")
 
 
 class _Retyping(Perturbation):
-    tasks = ("single-label", "multi-label")
+    tasks = ("single-label", "multi-label", "tagging")
     role = "damage"
 
     on: Literal["test", "train", "both"] = option("test", "What changes. Dev goes with train.")
@@ -54,7 +54,9 @@ class _Retyping(Perturbation):
         }
         windows = fields.get("windows", [None] * len(ids))
         for row, (at, text) in enumerate(zip(ids, documents.texts, strict=True)):
-            if windows[row] and czbench.are_ranges(windows[row]):
+            if context.task.name == "tagging":  # a token that is only an accent must not vanish
+                text = " ".join(change(at, n, one) or one for n, one in enumerate(text.split()))
+            elif windows[row] and czbench.are_ranges(windows[row]):
                 text, windows[row] = _with_ranges(text, windows[row], partial(change, at))
             else:
                 text = change(at, 0, text)

@@ -128,7 +128,7 @@ def test_predict_keeps_the_inputs_columns(saved, cli):
     ran = cli("predict", "model", "new.csv")
     first, second = csv.DictReader(io.StringIO(ran.out))
     assert list(first.values())[:4] == ["-5", "'=Skvělé,\ndíky", "x", "positive"]
-    assert (second["Číslo"], list(second)[-1]) == ("7", "new_score_positive")
+    assert (second["Číslo"], list(second)[-1]) == ("7", "score_positive")
     assert "2 rows were labelled. Not labelled: above the header 1, empty 1" in ran.err
     assert cli("predict", "model", "new.csv", "-o", "out.jsonl").status == 0
     line = json.loads(Path("out.jsonl").read_text("utf-8").split("\n")[0])

@@ -53,7 +53,7 @@ class FileOptions(BaseModel):
 class TableDataset(Dataset):
     """Documents in the rows of tables. Columns with no other role become fields."""
 
-    tasks: ClassVar[tuple[TaskName, ...]] = ("single-label", "multi-label")
+    tasks: ClassVar[tuple[TaskName, ...]] = ("single-label", "multi-label", "tagging")
 
     text: tuple[str, ...] = option((), "The text's column, or several. Default: by its name.")
     label: tuple[str, ...] = option(

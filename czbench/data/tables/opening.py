@@ -13,7 +13,7 @@ from pathlib import Path, PurePosixPath
 from czbench.data.decoding import decode_quietly
 from czbench.data.files import ARCHIVES, Files
 from czbench.data.streams import Stream
-from czbench.data.tables import typed
+from czbench.data.tables import conll, typed
 from czbench.data.tables.delimited import read_delimited
 from czbench.data.tables.table import Format, Record, Table, part_named
 from czbench.errors import InputError
@@ -21,7 +21,18 @@ from czbench.plugins.contracts import Skipped
 
 log = logging.getLogger("czbench")
 _JSON = (".jsonl", ".ndjson", ".json")
-_ENDINGS = (".csv", ".tsv", ".txt", *_JSON, ".parquet", ".xlsx", ".xlsm", ".xls", ".ods")
+ENDINGS = (
+    ".csv",
+    ".tsv",
+    ".txt",
+    *_JSON,
+    ".parquet",
+    ".xlsx",
+    ".xlsm",
+    ".xls",
+    ".ods",
+    *conll.ENDINGS,
+)
 _Members = Mapping[PurePosixPath, Stream]
 
 
@@ -47,6 +58,8 @@ def read_table(stream: Stream, format: Format, or_lines: bool = False) -> Table:
     if stream.suffix in _JSON or first.startswith('{"'):
         return typed.read_json_lines(stream, encoding)
     said = format.delimiter or format.header is not None
+    if stream.suffix in conll.ENDINGS or (not said and conll.looks_tagged(stream, encoding)):
+        return conll.read_conll(stream, encoding)
     if (
         or_lines
         and stream.suffix == ".txt"
@@ -61,10 +74,13 @@ def _lines(stream: Stream, encoding: str) -> Iterator[Record]:
         yield Record(stream.name, number, number, {"text": line.removesuffix("\n")})
 
 
+def holds_files(place: Path) -> bool:
+    return place.is_dir() or (place.name.lower().endswith(ARCHIVES) and place.exists())
+
+
 @contextmanager
 def open_tables(path: str | Path, format: Format, or_lines: bool = False) -> Iterator[list[Table]]:
-    place = Path(expanduser(path))
-    if not (place.is_dir() or (place.name.lower().endswith(ARCHIVES) and place.exists())):
+    if not holds_files(place := Path(expanduser(path))):
         yield [read_table(Stream.of(path), format, or_lines)]
         return
     with Files(place) as files:
@@ -81,7 +97,7 @@ def _by_part(name: str, members: _Members, format: Format) -> list[Table]:
     tables = {
         member: stream
         for member, stream in members.items()
-        if stream.suffix in _ENDINGS and not member.name.lower().startswith(("readme", "licen"))
+        if stream.suffix in ENDINGS and not member.name.lower().startswith(("readme", "licen"))
     }
     if len(tables) == 1:
         return [read_table(stream, format) for stream in tables.values()]

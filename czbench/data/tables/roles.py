@@ -19,8 +19,8 @@ SEVERAL_LABELS = "labels stitky classes categories topics tags tridy temata tagy
 _NAMES = {
     role: [names.split() for names in tiers]
     for role, tiers in {
-        "text": ["text texts texty", _TEXTS],
-        "label": ["label labels stitek stitky", f"{_LABELS} {SEVERAL_LABELS}"],
+        "text": ["text texts texty", _TEXTS, "tokens tokeny words slova"],
+        "label": ["nertags ner", "label labels stitek stitky", f"{_LABELS} {SEVERAL_LABELS}"],
         "id": ["id identifikator"],
         "split": ["split", "set subset partition sada cast rozdeleni mnozina"],
         "group": ["group groupid skupina"],

@@ -32,9 +32,10 @@ class Table:
     records: Callable[[], Iterator[Record | Skipped]]
     unit: str = "Row"
     split: Part | None = None
+    token_lines: bool = False  # whether each token of a row has a line of its own
 
-    def where(self, record: Record) -> str:
-        return f"{self.unit} {record.line} of '{record.file}'"
+    def where(self, record: Record, token: int = 0) -> str:
+        return f"{self.unit} {record.line + token * self.token_lines} of '{record.file}'"
 
 
 @dataclass(frozen=True)

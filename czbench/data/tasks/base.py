@@ -40,6 +40,12 @@ class Task(ABC):
     # The built-in metrics that suit it, and those that tables show beside the dataset's own.
     metrics: ClassVar[tuple[str, ...]]
     headline: ClassVar[tuple[str, ...]]
+    usual_metric: ClassVar[str] = "macro-f1"
+    per_class: ClassVar[tuple[str, ...]] = ("precision", "recall", "f1", "error")
+    fewest_classes: ClassVar[int] = 2
+    # What a tally counts, and what tables must say of that.
+    counted: ClassVar[str] = "Documents"
+    scoring: ClassVar[str | None] = None
     classes: tuple[str, ...]
     parents: tuple[str, ...] = ()  # the main class of each, if they have any
 
@@ -49,10 +55,19 @@ class Task(ABC):
     ) -> tuple[Self, Labels]:
         """The task that a dataset's labels describe, and those labels in its form."""
         named = [[_name(one) for one in cls._listed(label)] for label in labels]
-        found = sorted({name for names in named for name in names})
-        task = cls(tuple(classes or sorted(found, key=str.casefold)))
-        limits.check_classes(len(task.classes), "The data")
+        task = cls.with_classes({name for names in named for name in names}, classes)
         return task, task._from_numbers([list(map(task._number, names)) for names in named])
+
+    @classmethod
+    def with_classes(cls, found: Iterable[str], fixed: Sequence[str] | None) -> Self:
+        task = cls(tuple(fixed or sorted(sorted(found), key=str.casefold)))
+        limits.check_classes(len(task.classes), "The data")
+        return task
+
+    @cached_property
+    def columns(self) -> tuple[str, ...]:
+        """What a model's scores are for."""
+        return self.classes
 
     @cached_property
     def _numbers(self) -> dict[str, int]:
@@ -152,6 +167,21 @@ class Task(ABC):
         """As a user would write them."""
         return [[self.classes[at] for at in numbers] for numbers in self.store(labels)]
 
+    def as_document(self, text: str) -> str:
+        """A new text, in the form that the training texts had."""
+        return text
+
+    def remarks(self, text: str, label: Any) -> dict[str, Any]:
+        """What makes a named label easier to read, if anything."""
+        return {}
+
+    def check_texts(self, before: Documents, after: Documents) -> None:  # noqa: B027
+        """Raise `ValueError` if changed texts no longer fit their labels."""
+
+    def certain(self, labels: Labels) -> Scores:
+        """The scores of a model that is sure of these labels."""
+        return self.indicators(labels).astype(float)
+
     def scores_of(self, predictor: Predictor, documents: Documents) -> Scores:
         """What a model answers, checked."""
         return self._checked(predictor.scores(documents), (len(documents), len(self.classes)))
@@ -206,6 +236,12 @@ class Task(ABC):
             lowered.any(axis=1), scores.max(axis=1, where=lowered, initial=-np.inf), cut
         )
         return np.asarray(above - below)
+
+
+def rarest_classes(has: NDArray[np.bool_]) -> Rows:
+    """As strata, since chance shares the common classes out well enough."""
+    rarest = np.where(has, has.sum(axis=0), len(has) + 1).argmin(axis=1)
+    return np.where(has.any(axis=1), rarest, -1)
 
 
 def _name(label: Any) -> str:

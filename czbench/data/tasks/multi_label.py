@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from czbench.data.documents import Labels, Rows, Scores
-from czbench.data.tasks.base import Merit, Task
+from czbench.data.tasks.base import Merit, Task, rarest_classes
 from czbench.errors import InputError
 from czbench.plugins.contracts import Rule
 
@@ -45,9 +45,7 @@ class MultiLabel(Task):
         return labels
 
     def strata(self, labels: Labels) -> Rows:
-        """A document's rarest class, since chance shares the common ones out well enough."""
-        rarest = np.where(labels, labels.sum(axis=0), len(labels) + 1).argmin(axis=1)
-        return np.where(labels.any(axis=1), rarest, -1)
+        return rarest_classes(labels)
 
     def tune(self, wanted: Rule, gold: Labels, scores: Scores, merit: Merit) -> Rule:
         if wanted.threshold is not None:

@@ -20,7 +20,7 @@ from czbench.reports.tables import tables_of
 _HERE = Path(__file__).parent
 
 
-def build_page(rows: Sequence[Row], registry: Registry) -> str:
+def build_page(rows: Sequence[Row], registry: Registry, first: Sequence[Table] = ()) -> str:
     templates = Environment(
         loader=FileSystemLoader(_HERE),
         autoescape=True,
@@ -33,7 +33,7 @@ def build_page(rows: Sequence[Row], registry: Registry) -> str:
     return templates.get_template("page.html").render(
         version=metadata.version("czbench"),
         runs=sum(row.runs for row in rows),
-        overall=list(overall(protocols)),
+        overall=[*first, *overall(protocols)],
         sections=[_section(group, registry) for group in protocols],
         number=lambda row: numbers[id(row)],
         details=list(map(_details, rows)),
@@ -80,7 +80,7 @@ def _details(row: Row) -> dict[str, Any]:
         "classes": {"header": table.header, "body": table.body, "sides": table.alignment},
         "summary": table.notes[0],
         "matrices": matrices,
-        "multiLabel": row.task != "single-label",
+        "task": row.task,
         "curve": row.curve,
     }
 

@@ -38,7 +38,7 @@ function classTable({ header, body, sides }) {
     html("thead", {}, html("tr", {}, header.map(heading))), html("tbody", {}, body.map(line))));
 }
 
-function matrix({ title, names, cells }, multiLabel) {
+function matrix({ title, names, cells }, task) {
   const label = (name, scope) => html("th", { title: name, scope }, html("span", {}, name));
   const lines = names.map((name) => html("tr", {}, label(name, "row"), names.map(() => html("td", {}))));
   const totals = names.map(() => 0);
@@ -49,9 +49,11 @@ function matrix({ title, names, cells }, multiLabel) {
     filled(lines[row].cells[column + 1], about, [count.toLocaleString("en")]);
   }
   const head = html("thead", {}, html("tr", {}, html("th", {}), names.map((name) => label(name, "col"))));
-  const meaning = multiLabel
-    ? "Hits are on the diagonal. Elsewhere, the row's label was missed and the column's was added."
-    : "Rows are the true classes, and columns the predicted ones.";
+  const meaning = {
+    "single-label": "Rows are the true classes, and columns the predicted ones.",
+    "multi-label": "Hits are on the diagonal. Elsewhere, the row's label was missed and the column's was added.",
+    "tagging": "Entities with both ends right. Rows are the true types, and columns the predicted ones.",
+  }[task];
   return [
     html("h3", {}, title),
     scrolling(html("table", { class: names.length > 5 ? "matrix wide" : "matrix" }, head, html("tbody", {}, lines))),
@@ -89,7 +91,7 @@ function open(row) {
     html("h3", {}, "Repeat it"), html("pre", {}, row.command),
     ...(keys.length ? [html("h3", {}, "Training curve of the first run"), curves] : []),
     html("h3", {}, "By class"), classTable(row.classes),
-    ...row.matrices.flatMap((one) => matrix(one, row.multiLabel)));
+    ...row.matrices.flatMap((one) => matrix(one, row.task)));
   dialog.showModal();
   dialog.scrollTop = 0;
 }

@@ -9,7 +9,7 @@ from os.path import expanduser
 from pathlib import Path
 from typing import Any
 
-from czbench import InputError, summary
+from czbench import InputError, file_digest, summary
 
 _HUB_ID = re.compile(r"\w[\w.-]*/\w[\w.-]*")
 _SMALL_FILES = ["*.json", "*.txt", "*.model", "*.py", "README.md"]
@@ -32,23 +32,9 @@ def revision(checkpoint: str, wanted: str | None) -> str:
     if not is_path(checkpoint):
         return _commit(checkpoint, wanted)
     folder = fetch(checkpoint, wanted)
-    files = sorted(
-        path.absolute() for kind in _SMALL_FILES + _WEIGHTS for path in folder.glob(kind)
-    )
-    # Unlike the time of modification, the time of change cannot be set back.
-    states = tuple(
-        (s.st_ino, s.st_size, s.st_mtime_ns, s.st_ctime_ns) for s in map(Path.stat, files)
-    )
-    return _digest(tuple(files), states)
-
-
-@cache  # every run asks, and weights take a second to read
-def _digest(files: tuple[Path, ...], _states: object) -> str:
-    digest = hashlib.sha256()
-    for path in files:
-        with path.open("rb") as file:
-            digest.update(path.name.encode() + hashlib.file_digest(file, "sha256").digest())
-    return f"sha256:{digest.hexdigest()}"
+    files = sorted(path for kind in _SMALL_FILES + _WEIGHTS for path in folder.glob(kind))
+    listing = "".join(path.name + file_digest(path) for path in files)
+    return f"sha256:{hashlib.sha256(listing.encode()).hexdigest()}"
 
 
 def fetch(checkpoint: str, wanted: str | None) -> Path:

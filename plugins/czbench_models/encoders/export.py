@@ -8,7 +8,7 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
-from transformers import AutoModelForSequenceClassification
+from transformers import AutoModelForSequenceClassification, AutoModelForTokenClassification
 
 from czbench import Task
 from czbench_models.encoders.quiet import quietly
@@ -29,16 +29,18 @@ def save_classifier(
     model: Any, weights: Mapping[str, Tensor], output: nn.Linear, task: Task, folder: Path
 ) -> None:
     config = copy.deepcopy(model.config)
-    config.id2label = dict(enumerate(task.classes))
-    config.label2id = {name: number for number, name in enumerate(task.classes)}
-    config.problem_type = f"{task.name.replace('-', '_')}_classification"
+    config.id2label = dict(enumerate(task.columns))
+    config.label2id = {name: number for number, name in enumerate(task.columns)}
+    if not (tagging := task.name == "tagging"):
+        config.problem_type = f"{task.name.replace('-', '_')}_classification"
+    kind: Any = AutoModelForTokenClassification if tagging else AutoModelForSequenceClassification
     if config.model_type == "modernbert":
         config.classifier_pooling, config.classifier_bias = "cls", True
     try:
         with quietly():
-            whole = AutoModelForSequenceClassification.from_config(config, dtype=torch.float32)  # type: ignore[no-untyped-call]
+            whole = kind.from_config(config, dtype=torch.float32)
         whole.eval().base_model.load_state_dict(weights, strict=False)
-        _set_head(whole, output.weight.cpu(), output.bias.cpu())
+        _set_head(whole, output.weight.cpu(), output.bias.cpu(), slice(None) if tagging else 0)
     except ValueError:
         log.warning(
             "transformers has no such head for %s: only czbench loads it.", config.model_type
@@ -49,17 +51,18 @@ def save_classifier(
         whole.save_pretrained(folder)
 
 
-def _set_head(whole: Any, weight: Tensor, bias: Tensor) -> None:
+def _set_head(whole: Any, weight: Tensor, bias: Tensor, tokens: slice | int) -> None:
     """Raises ValueError unless its logits then equal those of our head."""
     inside = set(whole.base_model.modules())
     *hidden, last = (
         layer
         for name, layer in whole.named_modules()
-        if isinstance(layer, nn.Linear) and (layer not in inside or "pooler" in name)
+        if isinstance(layer, nn.Linear)
+        and (layer not in inside or ("pooler" in name and tokens == 0))
     )
     ids = torch.arange(5, 17)[None]
-    wanted = whole.base_model(input_ids=ids).last_hidden_state[:, 0] @ weight.T + bias
-    for scale, shift in _PASSING:
+    wanted = whole.base_model(input_ids=ids).last_hidden_state[:, tokens] @ weight.T + bias
+    for scale, shift in _PASSING if hidden else [(1.0, 0.0)]:
         last.weight.copy_(weight / scale)
         last.bias.copy_(bias - shift * weight.double().sum(dim=1))
         for layer in hidden:

@@ -19,9 +19,9 @@ from czbench_models.encoders.tokenizer import shared_tokenizer
 from czbench_models.training.embeddings import UsedRows, fix, with_whole_tables
 from czbench_models.training.fitting import TrainedNetwork, arrays_of, fit_network, load_arrays
 from czbench_models.training.hardware import Hardware
+from czbench_models.training.inputs import Inputs
 from czbench_models.training.network import Network
 from czbench_models.training.output import output_of
-from czbench_models.training.stepper import Encoded
 
 
 def build_network(
@@ -50,12 +50,15 @@ def build_network(
 
 def fine_tune(options: Encoder, data: Labelled, dev: Labelled, context: ModelContext) -> Predictor:
     tokenizer = shared_tokenizer(options, context)
-    texts, cut = tokenizer.encode(data.texts)
-    predictor = _assemble(options, texts, context)
-    network = predictor.network
-    context.note(path=network.body.path, max_length=tokenizer.max_length, truncated=fmean(cut))
-    encoded, recipe = Encoded(texts, data.labels), options.recipe(len(data), context.task.name)
-    fit_network(network, predictor.encode, encoded, dev, recipe, context)
+    if context.task.name == "tagging":
+        inputs: Inputs = tokenizer.windows(data.texts)
+    else:
+        texts, cut = tokenizer.encode(data.texts)
+        inputs = Inputs(texts)
+        context.note(truncated=fmean(cut))
+    predictor = _assemble(options, inputs.texts, context)
+    context.note(path=predictor.network.body.path, max_length=tokenizer.max_length)
+    fit_network(predictor, inputs, data, dev, options, context)
     return predictor
 
 
@@ -73,11 +76,11 @@ def _assemble(options: Encoder, texts: Sequence[Tensor], context: ModelContext) 
     network = build_network(
         model,
         texts,
-        classes=len(task.classes),
+        classes=len(task.columns),
         dropout=options.dropout,
         padding=tokenizer.padding,
         hardware=hardware,
-        head=options.head,
+        head="each" if task.name == "tagging" else options.head,
         train_embeddings=options.train_embeddings and bool(texts),
         task=task.name,
     )
@@ -90,4 +93,6 @@ def _assemble(options: Encoder, texts: Sequence[Tensor], context: ModelContext) 
             save_encoder(model, weights, folder)
         return arrays_of(network, network.head)
 
-    return TrainedNetwork(lambda new: tokenizer.encode(new)[0], network, save)
+    if task.name == "tagging":
+        return TrainedNetwork(tokenizer.windows, network, save)
+    return TrainedNetwork(lambda new: Inputs(tokenizer.encode(new)[0]), network, save)

@@ -1,4 +1,4 @@
-"""The five classification heads of Xu 2021.
+"""The five classification heads of Xu 2021, and the plain ones for tagging and max-pooling.
 
 States past a text's end are zero on the way in and are zeroed again after every convolution, so a
 text's logits do not depend on how long its batch mates are.
@@ -54,6 +54,18 @@ class _First(_Pooling):
 
     def forward(self, tokens: Tokens) -> Tensor:
         return tokens.states[:, 0]
+
+
+class _Each(_First):
+    """For tagging: a vector per token, text after text."""
+
+    def forward(self, tokens: Tokens) -> Tensor:
+        return tokens.states[within(tokens.lengths, tokens.states)[..., 0]]
+
+
+class _Max(_First):
+    def forward(self, tokens: Tokens) -> Tensor:
+        return _max_pool(*tokens)
 
 
 class _Cnn(_Pooling):
@@ -127,6 +139,8 @@ class _Dpcnn(_Pooling):
 
 _POOLINGS: dict[str, Callable[[int], _Pooling]] = {
     "linear": _First,
+    "each": _Each,
+    "max": _Max,
     "cnn": _Cnn,
     "rnn": _Rnn,
     "rcnn": _Rcnn,

@@ -41,7 +41,9 @@ class CheckpointModel(OnDevice):
         None, "Whether a WordPiece tokenizer lower-cases. Either value keeps diacritics."
     )
     check_tokenizer: bool = option(True, "Refuse a tokenizer that mangles Czech.")
-    max_length: int | None = option(None, "Tokens read per text. Default: up to 512.", ge=3)
+    max_length: int | None = option(
+        None, "Tokens read per text, or per window in tagging. Default: up to 512.", ge=3
+    )
 
     @property
     def source(self) -> str:

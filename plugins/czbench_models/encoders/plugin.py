@@ -7,7 +7,7 @@ from dataclasses import replace
 from importlib import import_module
 from typing import TYPE_CHECKING, Literal
 
-from czbench import Predictor, TaskName, option
+from czbench import InputError, Predictor, TaskName, option
 from czbench_models.encoders import checkpoint as checkpoints
 from czbench_models.encoders.options import CheckpointModel
 from czbench_models.training.options import Schedule, Trained
@@ -16,26 +16,28 @@ from czbench_models.training.recipe import Recipe
 if TYPE_CHECKING:
     from pathlib import Path
 
-    from czbench import Labelled, ModelContext, State
+    from czbench import Documents, Labelled, ModelContext, State, Task
 
-# At the encoder's rate, dozens of sigmoids take many epochs to tell their labels apart.
-_SIGMOID_RATE = 0.003
+# At the encoder's rate, dozens of sigmoids or tags take many epochs to be told apart.
+_QUICK_RATE = 0.003
 
 
 class Encoder(CheckpointModel, Trained):
     """Fine-tune any Hugging Face encoder, by Hub id or folder."""
 
     name = "encoder"
+    tasks = (*Trained.tasks, "tagging")
     checked_with = {"checkpoint": "minilm", "learning_rate": "1e-4"}
     schedules = {
         "single-label": Schedule(epochs=2, batch_size=32, min_steps=100),
         "multi-label": Schedule(epochs=4, batch_size=16, min_steps=300),
+        "tagging": Schedule(epochs=5, batch_size=16, min_steps=300),
     }
 
     learning_rate: float = 5e-5
     head_learning_rate: float | None = option(
         None,
-        f"The head's peak rate. Default: the same; {_SIGMOID_RATE} if linear and multi-label.",
+        f"The head's peak rate. Default: the same; {_QUICK_RATE} for multi-label and tagging.",
         gt=0,
     )
     frozen_epochs: int = option(0, "Extra first epochs that train the head alone.", ge=0)
@@ -56,6 +58,11 @@ class Encoder(CheckpointModel, Trained):
     def first_only(self) -> bool:
         return self.head == "linear"
 
+    def check(self, task: Task, documents: Documents) -> None:
+        super().check(task, documents)
+        if task.name == "tagging" and self.head != "linear":
+            raise InputError(f"head={self.head} classifies whole texts. Tagging takes head=linear.")
+
     def warm_up(self) -> None:
         import_module("czbench_models.encoders.finetune")
 
@@ -70,8 +77,8 @@ class Encoder(CheckpointModel, Trained):
         return load_fine_tuned(self, state, context)
 
     def recipe(self, examples: int, task: TaskName = "single-label") -> Recipe:
-        quick = task == "multi-label" and self.head == "linear"
-        head_rate = self.head_learning_rate or (_SIGMOID_RATE if quick else self.learning_rate)
+        quick = task != "single-label" and self.head == "linear"
+        head_rate = self.head_learning_rate or (_QUICK_RATE if quick else self.learning_rate)
         return replace(
             super().recipe(examples, task),
             frozen_epochs=self.frozen_epochs,

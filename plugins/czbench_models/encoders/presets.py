@@ -57,6 +57,7 @@ class MiniLm(_Preset):
     """Multilingual MiniLM, with a quarter of a base model's arithmetic."""
 
     name = "minilm"
+    task_defaults = {"tagging": {"learning_rate": 2e-4}}
     licence = LICENCES[name]
     citation = "Reimers and Gurevych 2020, Making Monolingual Sentence Embeddings Multilingual"
     checkpoint: str = HUB_IDS[name]

@@ -15,6 +15,7 @@ from czbench_models.encoders.loading import load_config, loading
 from czbench_models.encoders.options import CheckpointModel
 from czbench_models.encoders.packed import first_position
 from czbench_models.encoders.quiet import quietly
+from czbench_models.training.inputs import Windows
 
 _PROBE = "Příliš žluťoučký kůň úpěl ďábelské ódy"
 _TEXTS_PER_CALL = 1024
@@ -81,14 +82,29 @@ class Tokenizer:
             encoded += [torch.tensor(ids or [self.padding]) for ids in batch.input_ids]
         return encoded, cut
 
+    def windows(self, sentences: Sequence[str]) -> Windows:
+        """A word that gives no token, as a lone soft hyphen does, is read as the unknown one."""
+        split = [sentence.split() for sentence in sentences]
+        words = [*dict.fromkeys(word for one in split for word in one), "a"]
+        unknown = [self._tokenizer.unk_token_id or self.padding]
+        ids = {word: one or unknown for word, one in zip(words, self._pieces(words), strict=True)}
+        whole, size = self._tokenizer(" a").input_ids, len(ids["a"])
+        at = next(at for at in range(len(whole)) if whole[at : at + size] == ids["a"])
+        around = whole[:at], whole[at + size :]
+        return Windows([list(map(ids.__getitem__, one)) for one in split], self.max_length, around)
+
+    def _pieces(self, words: Sequence[str]) -> list[list[int]]:
+        """After a space, since a byte-level tokenizer reads a word differently without one."""
+        with quietly():
+            found = self._tokenizer([f" {word}" for word in words], add_special_tokens=False)
+        return list(found.input_ids)
+
     def count(self, words: Sequence[str]) -> list[int]:
         """The tokens of each word, as it stands after a space."""
         if len(self._counts) > _COUNTS_KEPT:
             self._counts.clear()
         if new := [word for word in set(words) if word not in self._counts]:
-            with quietly():
-                found = self._tokenizer([f" {word}" for word in new], add_special_tokens=False)
-            self._counts.update(zip(new, map(len, found.input_ids), strict=True))
+            self._counts.update(zip(new, map(len, self._pieces(new)), strict=True))
         return list(map(self._counts.__getitem__, words))
 
 

@@ -7,17 +7,18 @@ from pathlib import Path
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from torch import Tensor, nn
+from torch import nn
 
 from czbench import Documents, Labelled, ModelContext, Predictor, State
+from czbench_models.training.inputs import Inputs
 from czbench_models.training.loop import train
 from czbench_models.training.network import Network
-from czbench_models.training.objectives import SIGMOID
+from czbench_models.training.objectives import Sigmoid
+from czbench_models.training.options import Trained
 from czbench_models.training.output import output_of
-from czbench_models.training.recipe import Recipe
 from czbench_models.training.stepper import Encoded
 
-Encode = Callable[[Sequence[str]], Sequence[Tensor]]
+Encode = Callable[[Sequence[str]], Inputs]
 
 
 @dataclass(frozen=True)
@@ -30,21 +31,26 @@ class TrainedNetwork(Predictor):
         return self.state(folder)
 
     def scores(self, documents: Documents) -> NDArray[np.float32]:
-        return self.network.probabilities(self.encode(documents.texts))
+        inputs = self.encode(documents.texts)
+        return inputs.gather(self.network.probabilities(inputs.texts))
 
 
 def fit_network(
-    network: Network,
-    encode: Encode,
-    data: Encoded,
+    predictor: TrainedNetwork,
+    inputs: Inputs,
+    data: Labelled,
     dev: Labelled,
-    recipe: Recipe,
+    options: Trained,
     context: ModelContext,
 ) -> None:
-    if network.objective is SIGMOID:
+    """`inputs` are those of `data`."""
+    network, recipe = predictor.network, options.recipe(len(inputs.texts), context.task.name)
+    if isinstance(network.objective, Sigmoid):
         output_of(network.head).start_at_odds(data.labels)
     context.note(**network.hardware.facts(), epochs=recipe.epochs, batch_size=recipe.batch_size)
-    train(network, data, Encoded(encode(dev.texts), dev.labels), recipe, context)
+    dev_inputs = predictor.encode(dev.texts)
+    held_out = Encoded(dev_inputs.texts, dev.labels, dev_inputs.gather)
+    train(network, Encoded(inputs.texts, inputs.spread(data.labels)), held_out, recipe, context)
 
 
 def arrays_of(network: Network, part: nn.Module) -> State:

@@ -30,7 +30,7 @@ def train(
                 done = (step + 1) / steps + recipe.frozen_epochs
                 context.progress(done / (recipe.frozen_epochs + recipe.epochs))
 
-        measured = context.score(dev.labels, network.probabilities(dev.texts))
+        measured = context.score(dev.labels, dev.gather(network.probabilities(dev.texts)))
         context.curve.append({"epoch": epoch, "loss": float(np.mean(losses)), "dev": measured})
         score = context.direction * measured
         if epoch < recipe.first_candidate:

@@ -121,12 +121,10 @@ class Network(nn.Module):
     def probabilities(self, texts: Sequence[Tensor]) -> NDArray[np.float32]:
         def predict() -> NDArray[np.float32]:
             passes = list(self.passes(texts, range(len(texts))))
-            logits = torch.cat([self([texts[row] for row in rows]) for rows in passes])
-            return (
-                self.objective.probabilities(logits)
-                .cpu()
-                .numpy()[np.argsort(np.concatenate(passes))]
-            )
+            taken = [[texts[row] for row in rows] for rows in passes]
+            logits = torch.cat(list(map(self, taken)))
+            found = self.objective.probabilities(logits, [text for one in taken for text in one])
+            return found[np.argsort(np.concatenate(passes))]
 
         self.eval()
         with self.hardware.working():

@@ -1,26 +1,49 @@
 """How a task reads logits."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Sequence
+from typing import Any
 
+import numpy as np
+import torch
+from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn import functional
 
-
-@dataclass(frozen=True)
-class Objective:
-    loss: Callable[[Tensor, Tensor], Tensor]  # from logits and labels, summed over the texts
-    probabilities: Callable[[Tensor], Tensor]
+# The tag of a token that does not start a word, or that another window tags.
+IGNORED = -100
 
 
-def _cross_entropy(logits: Tensor, gold: Tensor) -> Tensor:
-    return functional.cross_entropy(logits, gold, reduction="sum")
+class Softmax:
+    def gold(self, labels: NDArray[Any]) -> NDArray[Any]:
+        """A label for each row of logits."""
+        return labels
+
+    def loss(self, logits: Tensor, gold: Tensor) -> Tensor:
+        """Summed over the texts."""
+        return functional.cross_entropy(logits, gold, reduction="sum", ignore_index=IGNORED)
+
+    def probabilities(self, logits: Tensor, texts: Sequence[Tensor]) -> NDArray[Any]:
+        """An entry for each text."""
+        return logits.softmax(-1).cpu().numpy()
 
 
-def _binary_cross_entropy(logits: Tensor, gold: Tensor) -> Tensor:
-    return functional.binary_cross_entropy_with_logits(logits, gold.float(), reduction="sum")
+class Sigmoid(Softmax):
+    def loss(self, logits: Tensor, gold: Tensor) -> Tensor:
+        return functional.binary_cross_entropy_with_logits(logits, gold.float(), reduction="sum")
+
+    def probabilities(self, logits: Tensor, texts: Sequence[Tensor]) -> NDArray[Any]:
+        return logits.sigmoid().cpu().numpy()
 
 
-SOFTMAX = Objective(_cross_entropy, lambda logits: logits.softmax(-1))
-SIGMOID = Objective(_binary_cross_entropy, Tensor.sigmoid)
-OBJECTIVES = {"single-label": SOFTMAX, "multi-label": SIGMOID}
+class TokenSoftmax(Softmax):
+    """Logits have a row for each token, text after text."""
+
+    def gold(self, labels: NDArray[Any]) -> NDArray[Any]:
+        return np.concatenate(list(labels))
+
+    def probabilities(self, logits: Tensor, texts: Sequence[Tensor]) -> NDArray[Any]:
+        each = torch.split(logits.softmax(-1).cpu(), list(map(len, texts)))
+        return np.fromiter((one.numpy() for one in each), dtype=object)
+
+
+OBJECTIVES = {"single-label": Softmax(), "multi-label": Sigmoid(), "tagging": TokenSoftmax()}

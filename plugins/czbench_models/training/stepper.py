@@ -1,10 +1,11 @@
 """One step of training."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
@@ -18,6 +19,8 @@ from czbench_models.training.recipe import Recipe
 class Encoded:
     texts: Sequence[Tensor]
     labels: NDArray[Any]
+    # From the scores of the texts to those of the documents that `labels` are of.
+    gather: Callable[[NDArray[Any]], NDArray[Any]] = np.asarray
 
 
 class Stepper:
@@ -52,7 +55,7 @@ class Stepper:
         device = self._network.hardware.device
         total = torch.zeros((), device=device)
         for rows in self._network.passes(data.texts, batch):
-            gold = torch.as_tensor(data.labels[rows], device=device)
+            gold = torch.as_tensor(self._network.objective.gold(data.labels[rows]), device=device)
             logits = self._network([data.texts[row] for row in rows])
             loss = self._network.objective.loss(logits, gold) / len(batch)
             torch.autograd.backward(loss * self._scale)

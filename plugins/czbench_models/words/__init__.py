@@ -1,1 +1,1 @@
-"""Networks that learn their own vocabulary of words, after Lenc and Král 2016."""
+"""Networks over words, which are trained from scratch."""

@@ -1,4 +1,4 @@
-"""The options of `mlp` and `cnn`."""
+"""The options of `mlp`, `cnn` and `bilstm`."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ from pydantic import Field
 
 from czbench import Predictor, option
 from czbench_models.training.options import Schedule, Trained
+from czbench_models.vectors.options import VectorOptions
 
 if TYPE_CHECKING:
     from pathlib import Path
@@ -18,7 +19,15 @@ if TYPE_CHECKING:
 _Widths = tuple[Annotated[int, Field(ge=1, le=65_536)], ...]
 
 
-class WordNetwork(Trained):
+class _FromScratch(Trained):
+    def prepare(self) -> None:
+        if self.device != "auto":
+            from czbench_models.training.hardware import choose_hardware
+
+            choose_hardware(self.device)
+
+
+class WordNetwork(_FromScratch):
     citation = (
         "Lenc and Král 2016, Deep Neural Networks for Czech Multi-label Document Classification"
     )
@@ -27,12 +36,6 @@ class WordNetwork(Trained):
     hidden: _Widths = option((), "The widths of the hidden layers.")
     dropout: float = option(0.2, "Dropout after each hidden layer.", ge=0, lt=1)
     max_grad_norm: float = 0.0
-
-    def prepare(self) -> None:
-        if self.device != "auto":
-            from czbench_models.training.hardware import choose_hardware
-
-            choose_hardware(self.device)
 
     def warm_up(self) -> None:
         import_module("czbench_models.words.networks")
@@ -59,8 +62,8 @@ class Mlp(WordNetwork):
     hidden: _Widths = option((1024, 512), "The widths of the hidden layers.", min_length=1)
 
 
-class Cnn(WordNetwork):
-    """A convolutional network on word embeddings that it learns."""
+class Cnn(VectorOptions, WordNetwork):
+    """A convolutional network on word embeddings that it learns, or on word vectors."""
 
     name = "cnn"
     schedules = {
@@ -70,6 +73,51 @@ class Cnn(WordNetwork):
     task_defaults = {"multi-label": {"learning_rate": 0.003, "dropout": 0.5}}
     hidden: _Widths = (256,)
     max_length: int = option(400, "Known words read per text.", ge=1)
-    dimensions: int = option(200, "The width of an embedding.", ge=1, le=4096)
+    dimensions: int = 200
+    lowercase: bool = True
     kernels: int = option(40, "How many kernels slide along each dimension.", ge=1, le=1024)
     kernel_size: int = option(16, "Words that a kernel spans.", ge=1, le=512)
+
+    @property
+    def reads_plainly(self) -> bool:
+        """As Lenc and Král do, with the commonest words in lower case."""
+        return (self.vectors, self.lemmas, self.lowercase) == ("none", "none", True) and (
+            not self.remove_stop_words
+        )
+
+
+class BiLstm(VectorOptions, _FromScratch):
+    """A bidirectional LSTM over word vectors, which tags tokens or classifies documents."""
+
+    name = "bilstm"
+    tasks = (*Trained.tasks, "tagging")
+    citation = (
+        "Dařena and Süß 2020, Quality of Word Vectors and Its Impact on Named Entity Recognition "
+        "in Czech"
+    )
+    schedules = {
+        "single-label": Schedule(epochs=6, batch_size=32, min_steps=200),
+        "multi-label": Schedule(epochs=12, batch_size=32, min_steps=400),
+        "tagging": Schedule(epochs=20, batch_size=32, min_steps=400),
+    }
+    task_defaults = {task: {"lowercase": True} for task in Trained.tasks}
+
+    units: int = option(200, "Of the LSTM in each direction.", ge=1, le=4096)
+    max_length: int = option(400, "Words read per text, or per window in tagging.", ge=1)
+    input_dropout: float = option(0.3, "Dropout on the word vectors.", ge=0, lt=1)
+    learning_rate: float = 0.01
+    dropout: float = 0.5
+    max_grad_norm: float = 5.0
+
+    def warm_up(self) -> None:
+        import_module("czbench_models.words.recurrent")
+
+    def fit(self, train: Labelled, dev: Labelled, context: ModelContext) -> Predictor:
+        from czbench_models.words.recurrent import fit_bilstm
+
+        return fit_bilstm(self, train, dev, context)
+
+    def load(self, state: State, folder: Path, context: ModelContext) -> Predictor:
+        from czbench_models.words.recurrent import load_bilstm
+
+        return load_bilstm(self, state, context)

@@ -16,13 +16,16 @@ class Vocabulary:
     """Train's commonest words, from 1. Other words are left out, so that they take no room."""
 
     def __init__(self, words: Sequence[str], context: ModelContext) -> None:
-        self.words, self._context = words, context
+        self._context = context
         self._numbers = {word: at for at, word in enumerate(words, 1)}
 
     @classmethod
     def of(cls, texts: Sequence[str], size: int, context: ModelContext) -> Self:
         counts = Counter(itertools.chain.from_iterable(_split(texts, context)))
         return cls([word for word, _ in counts.most_common(size)], context)
+
+    def save(self) -> list[str]:
+        return list(self._numbers)
 
     def __len__(self) -> int:
         return len(self._numbers) + 1

@@ -1,0 +1,1 @@
+"""Word vectors: training them, loading ready-made ones, and keeping both in the cache."""
