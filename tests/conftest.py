@@ -68,6 +68,12 @@ def ctdc(real_data):
 
 
 @pytest.fixture(scope="session")
+def cnec(real_data):
+    """The spec of CNEC 1.1 Extended."""
+    return f"cnec:path=[{real_data('cnec11')}]"
+
+
+@pytest.fixture(scope="session")
 def tagger(real_data):
     return real_data("morphodita/small.tagger")
 

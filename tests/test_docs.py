@@ -34,6 +34,12 @@ def surroundings(monkeypatch, tmp_path, real_data, tagger):
         lines = [(text[:9], text, label) for text, label in rows][::5]
         csv.writer(file, delimiter=";").writerows([("titulek", "recenze", "hodnocení"), *lines])
     Path("new.csv").write_text("recenze\nSkvělé\n", "utf-8")
+    Path("corpus.txt").write_text("\n".join(demo.documents.texts), "utf-8")
+    Path("cs.vec").write_text("2 2\nPraha 0 1\nBrno 1 0\n")
+    Path("sentences.conll").symlink_to(ROOT / "plugins/czbench_datasets/data/demo-ner.conll")
+    for part, name in enumerate(["train", "dev", "test"]):
+        sentences = Path("sentences.conll").read_text("utf-8").split("\n\n")[part::12]
+        write_files("data/cnec", {f"{name}.conll": "\n\n".join(sentences)})
     Path("my_metric.py").write_text(METRIC)
     Path("czech.tagger").symlink_to(tagger)
     Path("ctdc.tgz").symlink_to(next(real_data("ctdc-sample").iterdir()))

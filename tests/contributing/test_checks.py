@@ -8,7 +8,11 @@ from czbench_models.encoders.plugin import Encoder
 from support import facebook_files, write_files
 
 QUICK = "epochs=6:batch_size=16:learning_rate=0.01"
-SMALLER = {"mlp": f"hidden=[32]:{QUICK}", "cnn": f"dimensions=8:kernels=4:hidden=[16]:{QUICK}"}
+SMALLER = {
+    "bilstm": f"units=16:dimensions=16:{QUICK}",
+    "mlp": f"hidden=[32]:{QUICK}",
+    "cnn": f"dimensions=8:kernels=4:hidden=[16]:{QUICK}",
+}
 STAND_INS = {"czert": tiny.like_czert, "czert-a": tiny.like_czert_a}
 
 
@@ -51,8 +55,8 @@ def test_every_dataset_that_ships_passes(name):
     assert failures(name) == {}
 
 
-def test_the_real_corpora_pass(facebook, ctdc):
-    assert failures("facebook") == failures(ctdc) == {}
+def test_the_real_corpora_pass(facebook, ctdc, cnec):
+    assert failures("facebook") == failures(ctdc) == failures(cnec) == {}
 
 
 @pytest.mark.parametrize("name", ["csfd", "mall", "facebook"])

@@ -31,7 +31,13 @@ def assert_predicts_as_its_run(dataset, model, steps=(), remove=()):
     test = czbench.make_split(corpus).test
     fields = [{name: one[at] for name, one in test.fields.items()} for at in range(len(test))]
     found = czbench.load_model("moved").predict(zip(test.texts, fields, strict=True))
-    assert np.allclose(matrix(found), ResultFolder("results").scores(run), atol=1e-4)
+    scores = ResultFolder("results").scores(run)
+    if corpus.task.name == "tagging":
+        assert np.allclose(
+            [p for one in found for p in one.scores["tags"]], scores.max(1), atol=1e-4
+        )
+    else:
+        assert np.allclose(matrix(found), scores, atol=1e-4)
     assert [one.label for one in found] == corpus.task.named(
         corpus.task.restore(run.test.predicted)
     )
@@ -45,6 +51,8 @@ def assert_predicts_as_its_run(dataset, model, steps=(), remove=()):
         ("demo", "svm:select=chi2:lemmas=simplemma"),
         ("demo", "self-train:base=[maxent]:folds=2"),
         ("demo", "keywords"),
+        ("demo", "cnn:vectors=glove:corpus=train:dimensions=8:kernels=4:epochs=1"),
+        ("demo-ner", "bilstm:vectors=fasttext:corpus=train:buckets=999:units=8:epochs=2"),
         ("demo-news", "naive-bayes"),
         ("demo-news", "svm:strategy=merged"),
         ("demo-news", "mlp:hidden=[16]:epochs=2"),

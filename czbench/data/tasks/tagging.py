@@ -181,7 +181,8 @@ class Tagging(Task):
         has, given = list(map(entities, gold)), list(map(entities, predicted))
         hits = [set(one) & set(other) for one, other in zip(has, given, strict=True)]
         counts: list[Any] = [self._counts(hits), self._counts(given), self._counts(has)]
-        return Tally(*[*counts, ~self.differs(gold, predicted), np.ones(len(gold))])
+        counts += [~self.differs(gold, predicted), np.ones(len(gold))]
+        return Tally(*counts)
 
     def outcomes(self, gold: Labels, predicted: Labels) -> Rows:
         counts = np.column_stack(list(vars(self.tally_each(gold, predicted)).values()))
