@@ -19,6 +19,7 @@ from czbench.reports import markup
 from czbench.reports.formats import write
 from czbench.reports.gold import reload_corpus
 from czbench.specs.resolve import resolve_all, resolve_one
+from czbench.store.atomic import protect
 from czbench.store.current import by_setting
 from czbench.store.folder import ResultFolder
 from czbench.store.records import Identity, RunResult
@@ -50,6 +51,8 @@ def find_errors(
     `datasets` choose corpora and say where private data is. `output` gets every mistake as CSV.
     """
     registry, results = Registry.of(plugins), ResultFolder.existing(folder)
+    if output is not None and Path(output).suffix.lower() != ".csv":
+        raise InputError(f"Mistakes are written as CSV, so '{output}' should end in .csv.")
     by_data: dict[str, list[list[RunResult]]] = defaultdict(list)
     for runs in by_setting(results.everything()):
         by_data[runs[0].identity.data.fingerprint].append(runs)
@@ -70,10 +73,7 @@ def find_errors(
         corpora = having or corpora
     found = [find_mistakes(by_data[one.fingerprint], model, one, results) for one in corpora]
     if output is not None:
-        if Path(expanduser(output)).resolve() in {
-            Path(expanduser(file)).resolve() for one in corpora for file in set(one.files)
-        }:
-            raise InputError(f"'{output}' is the data itself. Write to another file.")
+        protect({file for corpus in corpora for file in corpus.files}, output)
         write(output, f"{outputs.mistakes_csv(found)}\n".encode("utf-8-sig"))
     return found
 

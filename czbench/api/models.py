@@ -25,7 +25,7 @@ from czbench.plugins.registry import Plugins, Registry
 from czbench.saved.model import SavedModel
 from czbench.saved.predicting import FORMATS, Labelling, label_tables
 from czbench.saved.training import Training, check_savable, train_and_save
-from czbench.store.atomic import check_writable, drafted
+from czbench.store.atomic import check_writable, drafted, protect
 
 
 def train(
@@ -96,9 +96,8 @@ def predict(
     `file_options` are `encoding`, `delimiter`, `sheet` and `header`.
     """
     format, target = _format(format, output), output and Path(expanduser(output))
-    source = Path(expanduser(data)) if isinstance(data, str | Path) else None
-    if target and source and target.resolve() == source.resolve():
-        raise InputError(f"'{output}' is the input. Write to another file.")
+    if output and isinstance(data, str | Path):
+        protect([data], output)
     if not isinstance(model, SavedModel):
         model = load_model(model, trust_code=trust_code, plugins=plugins)
     columns = [text] if isinstance(text, str) else list(text)

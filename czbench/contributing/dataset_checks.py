@@ -61,6 +61,8 @@ class DatasetTrial(Trial[Dataset]):
             parts[group].add(part == "test")
         shared = [group for group, found in parts.items() if group is not None and len(found) > 1]
         require(not shared, f"groups such as {shared[:1]} are in both train and test")
-        labels = corpus.task.named(corpus.documents.labels)
-        for name, values in corpus.documents.fields.items():
-            require(list(values) != labels, f"the field '{name}' gives the label away")
+        labels = list(map(repr, corpus.task.store(corpus.documents.labels)))
+        for name, column in corpus.documents.fields.items():
+            values = list(map(repr, column))
+            twin = len({*values}) == len({*labels}) == len({*zip(values, labels, strict=True)})
+            require(not twin, f"the field '{name}' gives the label away")

@@ -66,7 +66,7 @@ class PerturbationTrial(Trial[Perturbation]):
             own = dict(zip(was.ids.tolist(), task.indicators(was.labels).tolist(), strict=True))
             pairs = zip(now.ids.tolist(), task.indicators(now.labels).tolist(), strict=True)
             require(
-                self.plugin.role in ("noise", None) or all(own.get(at, x) == x for at, x in pairs),
+                self.plugin.role == "noise" or all(own.get(at, x) == x for at, x in pairs),
                 'labels have changed, though its role is not "noise"',
             )
 

@@ -82,7 +82,7 @@ def collect(dataset: Dataset, rows: Iterable[Example | Skipped]) -> Corpus:
     task = replace(task, parents=tuple(filter(None, map(dataset.main_class, task.classes))))
     if (present := task.indicators(labels).any(axis=0).sum()) < task.fewest_classes:
         raise InputError(
-            f"{dataset.name} has {len(given)} usable rows in {present} classes, "
+            f"{dict(dataset).get('path') or dataset.name} has {len(given)} usable rows in {present} classes, "
             f"and {task.name} data needs at least {task.fewest_classes}."
         )
     documents = Labelled(np.arange(len(texts)), texts, fields, labels)

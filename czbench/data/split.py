@@ -105,9 +105,12 @@ class Splitter:
         rest = np.flatnonzero((self._fold != fold) & ~self._given_dev).tolist()
         divisible = any(self._units[row] != self._units[rest[0]] for row in rest)
         if fold not in self._fold or not (len(rest) if self._given_dev.any() else divisible):
+            grouped = self._units is not self._keys
             raise InputError(
-                f"{len(set(self._units))} distinct texts are too few to give fold {fold} of the "
-                "corpus a train, a dev and a test part."
+                f"{len(set(self._units))} {'groups' if grouped else 'distinct texts'} are too few "
+                f"to give fold {fold} of the corpus a train, a dev and a test part."
+                + " If the rows need not stay together, add :group=none."
+                * grouped
             )
 
     def rows(self, fold: int) -> tuple[Rows, Rows, Rows]:

@@ -3,6 +3,7 @@
 import csv
 import itertools
 import json
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -43,12 +44,13 @@ def label_tables(
 def _text_columns(model: SavedModel, table: Table, asked: Sequence[str]) -> list[str]:
     """As in training. Only a model that read one column takes another obvious one for it."""
     trained, keys = model.about.text_columns, set(map(roles.key, table.columns))
-    if not asked and (len(trained) > 1 or keys.issuperset(map(roles.key, trained))):
+    numbered = all(map(str.isdigit, trained)) and not all(map(str.isdigit, table.columns))
+    if not (asked or numbered) and (len(trained) > 1 or keys.issuperset(map(roles.key, trained))):
         asked = trained
     try:
         return text_columns(table, asked)
     except InputError as error:
-        raise InputError(str(error).replace(":text=", "--text ")) from error
+        raise InputError(re.sub(r":(text|header)=", r"--\1 ", str(error))) from error
 
 
 def _rows(
@@ -57,7 +59,9 @@ def _rows(
     known = {roles.key(name): name for name in model.about.fields}
     fields = {c: known[roles.key(c)] for c in table.columns if roles.key(c) in known}
     for record in table.records():
-        if isinstance(record, Record):
+        if isinstance(record, Record) and record.values.keys().isdisjoint(text):
+            skipped[f"with no '{text[0]}'"] += 1
+        elif isinstance(record, Record):
             others = {name: record.values.get(column) for column, name in fields.items()}
             whole = text_of(table, record, text)
             listed = isinstance(record.values.get(text[0]), list)

@@ -3,9 +3,12 @@
 import os
 import secrets
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from os.path import expanduser
 from pathlib import Path
+
+from czbench.errors import InputError
 
 
 @contextmanager
@@ -30,3 +33,10 @@ def write_whole(path: Path, content: bytes) -> None:
 def check_writable(folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     tempfile.TemporaryFile(dir=folder).close()
+
+
+def protect(inputs: Iterable[str | Path], output: str | Path) -> None:
+    """Refuse to write over an input, or into a folder that is one."""
+    target = Path(expanduser(output)).resolve()
+    if any(target.is_relative_to(Path(expanduser(one)).resolve()) for one in inputs if one):
+        raise InputError(f"'{output}' is the input, or lies in it. Write to another file.")

@@ -40,7 +40,7 @@ def test_the_screen_and_the_csv(data, cli):
     assert all(
         line["text"].startswith("'=") and line["label"] != line["predicted"] for line in lines
     )
-    assert "is the data itself" in cli("errors", "--output", "data.csv").err
+    assert "is the input" in cli("errors", "--output", "data.csv").err
     assert "Did you mean 'svm'" in cli("errors", "-m", "svn").err
 
 

@@ -19,7 +19,8 @@ kind, novels, acts = sys.argv[1:]
 acts = (line for act in gzip.open(acts, "rt") for line in json.loads(act)["text"].split("\\n"))
 with open("words.txt", "w") as file:
     for source in gzip.open(novels, "rt"), acts:
-        file.writelines(" ".join(words) + "\\n" for line in source if (words := re.findall(r"\\w+", line)))
+        lines = (re.findall(r"\\w+", line) for line in source)
+        file.writelines(" ".join(words) + "\\n" for words in lines if words)
 settings = dict(corpus_file="words.txt", sg=1, epochs=1, workers=1)
 if kind == "fasttext":
     gensim.models.FastText(**settings, bucket=500_000).wv.save("vectors")

@@ -95,7 +95,6 @@ class Mine(Model):
 PERTURBATION = """
 class Mine(Perturbation):
     name = "mine"
-    role = "damage"
     def apply(self, split, context):
         train, test, texts = split.train, split.test, list(split.test.texts)
         {apply}
@@ -162,7 +161,7 @@ BROKEN = [
         "extreme-texts",
     ),
     (DATASET, "read", "rows += [replace(r, split='train') for r in rows[31:]]", "no-leaks"),
-    (DATASET, "read", "rows = [replace(r, fields={'x': r.label}) for r in rows]", "no-leaks"),
+    (DATASET, "read", "rows = [replace(r, fields={'x': ord(r.label)}) for r in rows]", "no-leaks"),
 ]
 
 

@@ -2,6 +2,7 @@ import bz2
 import csv
 import gzip
 import io
+import itertools
 import json
 import lzma
 import unicodedata
@@ -156,6 +157,24 @@ def test_a_tsv_row_that_starts_with_a_quote_is_one_row():
     assert read(load("\n".join(map("\t".join, [("text", "label"), *rows])), "a.tsv")) == rows
 
 
+@pytest.mark.parametrize("order", list(itertools.permutations(range(3))))
+def test_a_line_break_in_any_column_of_a_tsv(order):
+    rows = [("text", "label", "id"), *((*row, n) for n, row in enumerate(ROWS))]
+    header, *rows = ([row[at] for at in order] for row in rows)
+    assert read(load(table(rows, header, delimiter="\t"), "a.tsv")) == ROWS
+
+
+def test_a_row_of_values_is_not_taken_for_the_header():
+    rows = "a;zpráva;x\nb;komentář;téma\nc;komentář;téma\n"
+    assert len(load(f"text;žánr;sekce\n{rows}", options=":label=žánr").documents) == 3
+    with pytest.raises(InputError, match="columns are: co, žánr, sekce"):
+        load(f"co;žánr;sekce\n{rows}")
+
+
+def test_a_column_that_marks_only_test_is_the_split():
+    assert load("text,label,sada\na,x,\nb,y,test").parts == [None, "test"]
+
+
 def test_blank_rows_are_counted_and_a_blank_text_is_used():
     corpus = load("Titul\ntext,label\n,a\nslovo,b\n\n,\nbez štítku,\n")
     assert read(corpus) == [("", "a"), ("slovo", "b")]
@@ -240,7 +259,7 @@ def test_a_folder_of_parts_matches_labels_by_name():
     files = {
         "x_train.csv": table(MANY[:40]),
         "x_test.tsv": table(MANY[41:], ("Text", "Label"), delimiter="\t"),
-        "README.txt": "o datech",
+        "docs/README.txt": "o datech",
     }
     (row,) = czbench.run(datasets=str(write_files("parts", files)), models="svm").rows
     assert (row.score, row.n_test, row.n_train + row.n_dev, row.given_split) == (1, 19, 40, True)
@@ -307,6 +326,9 @@ def test_a_second_file_of_the_same_name_size_and_time_is_read_anew():
         (JSON_LINES + '\n{"text": "a", "label": {}}', "a.jsonl", "Line 7.*a label is a name"),
         (JSON_LINES + '\n{"text": {}, "label": 1}', "a.jsonl", "Line 7.*'text' is not a text"),
         (zipped({"a.csv": "", "b.csv": ""}), "a.zip", "must hold files named train.*a.csv, b.csv"),
+        (zipped({"train.csv": "", "train - kopie.csv": ""}), "a.zip", "holds train twice"),
+        (table([("a", "1,5"), ("b", "2,5")], ("text", "labels")), "a.csv", "one label or several"),
+        ("", "a.jsonl", "is empty"),
         (zipped({"train.csv": "", "train.jsonl": ""}), "a.zip", "holds train twice"),
     ],
     ids=lambda value: value[:20] if isinstance(value, str) and " " in value else "",

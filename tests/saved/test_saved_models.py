@@ -30,7 +30,8 @@ def assert_predicts_as_its_run(dataset, model, steps=(), remove=()):
     corpus, (run,) = czbench.load_corpus(dataset), stored()
     test = czbench.make_split(corpus).test
     fields = [{name: one[at] for name, one in test.fields.items()} for at in range(len(test))]
-    found = czbench.load_model("moved").predict(zip(test.texts, fields, strict=True))
+    texts = map(str.split, test.texts) if corpus.task.name == "tagging" else test.texts
+    found = czbench.load_model("moved").predict(zip(texts, fields, strict=True))
     scores = ResultFolder("results").scores(run)
     if corpus.task.name == "tagging":
         assert np.allclose(
@@ -169,6 +170,12 @@ def test_bad_input_loses_nothing(saved, cli):
     assert "Line 5002" in cli("predict", "model", "new.csv", "-o", "out.csv").err
     assert Path("out.csv").read_text() == "earlier"
     assert "is the input" in cli("predict", "model", "new.csv", "-o", "new.csv").err
+    assert "lies in it" in cli("predict", "model", ".", "-o", "out.csv").err
+    Path("new.jsonl").write_text('{"text": "a"}\n{"jiný": "b"}', "utf-8")
+    assert (
+        "1 rows were labelled. Not labelled: with no 'text' 1"
+        in cli("predict", "model", "new.jsonl").err
+    )
     assert "is not empty" in cli("train", "-d", "demo", "-m", "svm", "--save", "model").err
     assert "is a sweep" in cli("train", "-d", "demo", "-m", "svm:c=0.1,1", "--save", "b").err
 

@@ -74,7 +74,7 @@ def _tabbed(lines: Iterator[str]) -> Iterator[Cells]:
             with suppress(csv.Error):
                 quoted = next(csv.reader(source, delimiter="\t", strict=True))
             tabs = {line.count("\t") for line in more if line.strip()}
-            if quoted is None or (len(cells) > 1 and tabs == {len(cells) - 1}):
+            if quoted is None or (len(cells) == len(quoted) > 1 and tabs == {len(cells) - 1}):
                 again.extendleft(reversed(more))  # they are whole rows of their own
                 more = []
             else:

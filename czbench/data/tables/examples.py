@@ -144,7 +144,7 @@ class _Layout:
 def _names_parts(table: Table, column: str) -> bool:
     """A column called "část" may as well be about something else."""
     values = (one.values.get(column) for one in table.records() if isinstance(one, Record))
-    return roles.key(column) == "split" or any(part_named(written(v)) == "train" for v in values)
+    return roles.key(column) == "split" or any(part_named(written(v)) for v in values)
 
 
 class Examples:

@@ -23,12 +23,22 @@ def find_header(sample: Sequence[Cells], format: Format) -> int:
     if format.header is not None:
         return format.header - 1
     filled = [sum(bool(cell.strip()) for cell in row.cells) for row in sample]
-    named = [format.named(row.cells) for row in sample[:_TITLE_ROWS]]
     usual = max(Counter(filter(None, filled)).most_common(1), default=(0, 0))[0]
-    if any(named):
-        # A title such as "Recenze" names a column too, but does not fill the row.
-        return max(range(len(named)), key=lambda at: (named[at], filled[at] >= usual))
-    return next((at for at, count in enumerate(filled) if count >= usual), 0)
+    first_full = next((at for at, count in enumerate(filled) if count >= usual), 0)
+    naming = [
+        at
+        for at, row in enumerate(sample[:_TITLE_ROWS])
+        if format.named(row.cells if at <= first_full else _unrepeated(row, sample))
+    ]
+    # A title such as "Recenze" names a column too, but does not fill the row.
+    wide = [at for at in naming if filled[at] >= usual or format.named(sample[at].cells) > 1]
+    return next(iter(wide or naming), first_full)
+
+
+def _unrepeated(row: Cells, sample: Sequence[Cells]) -> list[str]:
+    """A word such as "komentář" that recurs in its column is a value, and no column's name."""
+    others = {one for other in sample if other.cells != row.cells for one in enumerate(other.cells)}
+    return [cell for at, cell in enumerate(row.cells) if (at, cell) not in others]
 
 
 def from_grid(

@@ -115,12 +115,17 @@ class Labels:
             example = next(cell for cell in cells if sign in cell.strip(sign))
             decimal = all(re.fullmatch(r"-?\d+(,\d+)?", cell) for cell in cells)
             alone = sum(frozenset([name]) in sets for name in pieces)
-            if key(self._column) in SEVERAL_LABELS.split() or (
-                alone > len(pieces) / 2 and not decimal
-            ):
-                log.info("'%s' holds several labels to a cell, as in '%s'.", self._column, example)
+            recur, plural = (
+                any(uses[name] > 1 for name in pieces),
+                key(self._column) in SEVERAL_LABELS.split(),
+            )
+            if not decimal and (alone > len(pieces) / 2 or (plural and recur)):
+                told = (
+                    "'%s' holds several labels to a cell, as in '%s'. If not, add :separator=none."
+                )
+                log.info(told, self._column, example)
                 return sign
-            if any(uses[name] > 1 for name in pieces):
+            if recur or plural:
                 self._refuse_ids()
                 raise InputError(
                     f"{self._first[example]} has the label '{example}', which may be one label "

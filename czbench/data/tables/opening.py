@@ -2,6 +2,7 @@
 
 import logging
 import os
+import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -39,7 +40,7 @@ _Members = Mapping[PurePosixPath, Stream]
 def read_table(stream: Stream, format: Format, or_lines: bool = False) -> Table:
     """The content tells the format, since endings often lie.
 
-    With `or_lines`, a .txt file with no tab or header in its first line has a text on each line.
+    With `or_lines`, a .txt file whose first line names no column has a text on each line.
     """
     with stream.open() as file:
         start = file.read(4)
@@ -51,6 +52,8 @@ def read_table(stream: Stream, format: Format, or_lines: bool = False) -> Table:
         return read_workbook(stream, format)
     encoding = format.encoding or stream.encoding()
     first = next(filter(None, map(str.strip, stream.lines(encoding))), "")
+    if not first:
+        raise InputError(f"'{stream.name}' is empty.")
     if "\0" in first:
         raise InputError(f"'{stream.name}' is not text in {encoding}, a workbook or Parquet.")
     if stream.suffix in _JSON and first.startswith("["):
@@ -60,11 +63,7 @@ def read_table(stream: Stream, format: Format, or_lines: bool = False) -> Table:
     said = format.delimiter or format.header is not None
     if stream.suffix in conll.ENDINGS or (not said and conll.looks_tagged(stream, encoding)):
         return conll.read_conll(stream, encoding)
-    if (
-        or_lines
-        and stream.suffix == ".txt"
-        and not (said or "\t" in first or format.named([first]))
-    ):
+    if or_lines and stream.suffix == ".txt" and not (said or format.named(first.split("\t"))):
         return Table(stream.name, ["text"], partial(_lines, stream, encoding), "Line")
     return read_delimited(stream, encoding, format)
 
@@ -87,7 +86,8 @@ def open_tables(path: str | Path, format: Format, or_lines: bool = False) -> Ite
         members = files.streams()
         top = os.path.commonpath([str(member.parent) for member in members] or ["."])
         members = {member.relative_to(top): stream for member, stream in members.items()}
-        if any(_class_of(member) for member in members):
+        classes = {name for member in members if (name := _class_of(member))}
+        if len(classes) > 1 and not all(map(part_named, classes)):
             yield _by_class(str(path), members, format)
         else:
             yield _by_part(str(path), members, format)
@@ -97,7 +97,7 @@ def _by_part(name: str, members: _Members, format: Format) -> list[Table]:
     tables = {
         member: stream
         for member, stream in members.items()
-        if stream.suffix in ENDINGS and not member.name.lower().startswith(("readme", "licen"))
+        if stream.suffix in ENDINGS and not _is_about(member)
     }
     if len(tables) == 1:
         return [read_table(stream, format) for stream in tables.values()]
@@ -108,7 +108,8 @@ def _by_part(name: str, members: _Members, format: Format) -> list[Table]:
             f"'{name}' must hold files named train, dev and test, or a folder of .txt files for "
             f"each class. It holds {found}. To use one file, give its own path."
         )
-    kinds = {(part, "".join(member.suffixes[-2:])): member for member, part in parts.items()}
+    # Shards differ in their numbers alone.
+    kinds = {(part, re.sub(r"[\da-f]{8,}|\d+", "0", str(one))): one for one, part in parts.items()}
     for part, count in Counter(part for part, _ in kinds).items():
         if count > 1:
             twins = " and ".join(str(one) for (its, _), one in kinds.items() if its == part)
@@ -119,6 +120,10 @@ def _by_part(name: str, members: _Members, format: Format) -> list[Table]:
     return [replace(read_table(tables[one], format), split=parts[one]) for one in ordered]
 
 
+def _is_about(member: PurePosixPath) -> bool:
+    return member.stem.lower() in ("readme", "licence", "license")
+
+
 def _folders(member: PurePosixPath) -> tuple[str, ...]:
     """Below the part's own folder, if it has one."""
     folders = member.parent.parts
@@ -126,8 +131,7 @@ def _folders(member: PurePosixPath) -> tuple[str, ...]:
 
 
 def _class_of(member: PurePosixPath) -> str | None:
-    named_as_part = len(member.parts) == 2 and part_named(member.parts[0])
-    is_text = member.suffix.lower() == ".txt" and not named_as_part
+    is_text = member.suffix.lower() == ".txt" and not _is_about(member)
     return _folders(member)[0] if is_text and _folders(member) else None
 
 

@@ -37,7 +37,9 @@ def key(name: str) -> str:
 def count_named(cells: Sequence[str], asked: Sequence[str]) -> int:
     short = [cell for cell in cells if len(cell) < 200]
     obvious = sum(bool(guesses(short, role)) for role in ("text", "label"))
-    return obvious + 2 * len({*map(key, short)} & {*map(key, asked)})
+    return obvious + 2 * len(
+        {*map(key, short)} & {key(name) for name in asked if not name.isdigit()}
+    )
 
 
 def guesses(columns: Sequence[str], role: str) -> list[str]:

@@ -19,8 +19,6 @@ from czbench_models.words.plugins import BiLstm
 class _BiLstm(Body):
     """Two LSTMs on padded texts, which torch runs several times as fast as packed ones."""
 
-    room = 4
-
     def __init__(self, lexicon: Lexicon, options: BiLstm) -> None:
         super().__init__()
         self.lexicon, self.dropout = lexicon, nn.Dropout(options.input_dropout)
