@@ -81,8 +81,9 @@ def collect(dataset: Dataset, rows: Iterable[Example | Skipped]) -> Corpus:
     task, labels = task_type(dataset.task()).from_labels(given, dataset.classes())
     task = replace(task, parents=tuple(filter(None, map(dataset.main_class, task.classes))))
     if (present := task.indicators(labels).any(axis=0).sum()) < task.fewest_classes:
+        name = dict(dataset).get("path") or dataset.name
         raise InputError(
-            f"{dict(dataset).get('path') or dataset.name} has {len(given)} usable rows in {present} classes, "
+            f"{name} has {len(given)} usable rows in {present} classes, "
             f"and {task.name} data needs at least {task.fewest_classes}."
         )
     documents = Labelled(np.arange(len(texts)), texts, fields, labels)

@@ -25,11 +25,14 @@ def find_header(sample: Sequence[Cells], format: Format) -> int:
     filled = [sum(bool(cell.strip()) for cell in row.cells) for row in sample]
     usual = max(Counter(filter(None, filled)).most_common(1), default=(0, 0))[0]
     first_full = next((at for at, count in enumerate(filled) if count >= usual), 0)
-    naming = [
-        at
-        for at, row in enumerate(sample[:_TITLE_ROWS])
-        if format.named(row.cells if at <= first_full else _unrepeated(row, sample))
-    ]
+
+    def is_naming(at: int) -> bool:
+        if at <= first_full:
+            return format.named(sample[at].cells) > 0
+        # To pass over a full row, it must stand apart or name both the text and the label.
+        return format.named(_unrepeated(sample[at], sample)) > bool(filled[at - 1])
+
+    naming = list(filter(is_naming, range(min(len(sample), _TITLE_ROWS))))
     # A title such as "Recenze" names a column too, but does not fill the row.
     wide = [at for at in naming if filled[at] >= usual or format.named(sample[at].cells) > 1]
     return next(iter(wide or naming), first_full)
