@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from czbench.api.models import load_model, predict, train
     from czbench.api.objects import as_dataset, as_model
     from czbench.api.reporting import compare, load_results, report, save_charts, to_frame
-    from czbench.api.running import Outcome, PlannedRun, plan_runs, run
+    from czbench.api.running import Outcome, PlannedRun, fetch_study, job_script, plan_runs, run
     from czbench.audit.gate import Check
     from czbench.audit.mistakes import Mistake, Mistakes
     from czbench.audit.verifying import Verification
@@ -22,9 +22,10 @@ if TYPE_CHECKING:
     from czbench.data.corpus import Corpus, are_ranges
     from czbench.data.digests import file_digest
     from czbench.data.documents import Documents, Labelled, Split
-    from czbench.data.downloads import cache_folder
+    from czbench.data.downloads import cache_folder, is_offline
     from czbench.data.files import Files
     from czbench.data.jsonlines import JsonLine, json_lines
+    from czbench.data.seals import kept_folder
     from czbench.data.split import make_split
     from czbench.data.streams import Stream
     from czbench.data.tables.dataset import FileOptions, TableDataset
@@ -60,6 +61,7 @@ if TYPE_CHECKING:
     from czbench.saved.model import Prediction, SavedModel
     from czbench.saved.training import Training
     from czbench.score.evaluation import Predictions
+    from czbench.store.atomic import drafted
     from czbench.text.analysis import Analyser, Analysis, PartOfSpeech, Token
     from czbench.text.keyword_options import KeywordOptions
     from czbench.text.keywords import Keywords
@@ -75,7 +77,7 @@ _HOMES = {
     "api.models": "load_model predict train",
     "api.objects": "as_dataset as_model",
     "api.reporting": "compare load_results report save_charts to_frame",
-    "api.running": "Outcome PlannedRun plan_runs run",
+    "api.running": "fetch_study job_script Outcome PlannedRun plan_runs run",
     "audit.gate": "Check",
     "audit.mistakes": "Mistake Mistakes",
     "audit.verifying": "Verification",
@@ -84,9 +86,10 @@ _HOMES = {
     "data.corpus": "Corpus are_ranges",
     "data.digests": "file_digest",
     "data.documents": "Documents Labelled Split",
-    "data.downloads": "cache_folder",
+    "data.downloads": "is_offline cache_folder",
     "data.files": "Files",
     "data.jsonlines": "JsonLine json_lines",
+    "data.seals": "kept_folder",
     "data.split": "make_split",
     "data.streams": "Stream",
     "data.tables.dataset": "FileOptions TableDataset",
@@ -107,6 +110,7 @@ _HOMES = {
     "saved.model": "Prediction SavedModel",
     "saved.training": "Training",
     "score.evaluation": "Predictions",
+    "store.atomic": "drafted",
     "text.analysis": "Analyser Analysis PartOfSpeech Token",
     "text.keyword_options": "KeywordOptions",
     "text.keywords": "Keywords",
@@ -179,11 +183,16 @@ __all__ = [
     "compare",
     "corpus_stats",
     "describe",
+    "drafted",
     "fetch",
+    "fetch_study",
     "file_digest",
     "find_errors",
     "hookimpl",
+    "is_offline",
+    "job_script",
     "json_lines",
+    "kept_folder",
     "list_plugins",
     "load_corpus",
     "load_model",

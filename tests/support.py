@@ -1,10 +1,18 @@
 """Helpers that several test files share."""
 
 import io
+import os
+import signal
+import subprocess
+import sys
 import threading
+import time
 import zipfile
+from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+
+import psutil
 
 import czbench
 from czbench import Dataset, Example
@@ -124,3 +132,72 @@ register_models = hookimpl(lambda: [Guess])
     czbench.run(**request, models=[f"guess:word={word}" for word in NASTY[:3]])
     czbench.run(**request, models="svm", perturbations="subsample:fraction=0.2,1")
     return czbench.load_results()
+
+
+def outcomes(folder="results"):
+    """All of a folder's runs but their times. It fails on a run that stands twice."""
+    runs = [run for _, run in ResultFolder(folder).scan()]
+    found = {
+        (run.identity.specs, run.fold, run.seed): (run.version, run.dev, run.test) for run in runs
+    }
+    assert len(found) == len(runs)
+    return found
+
+
+def wait_for(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not (found := condition()):
+        assert time.monotonic() < deadline, "it did not happen in time"
+        time.sleep(0.02)
+    return found
+
+
+def started(*words, **settings):
+    """The command in a process group of its own, as a shell would start it."""
+    return subprocess.Popen(
+        [sys.executable, "-m", "czbench", *map(str, words)],
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        start_new_session=True,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.PIPE,
+        text=True,
+        **settings,
+    )
+
+
+def alive(session):
+    def belongs(process):
+        with suppress(psutil.Error, OSError):
+            return os.getsid(process.pid) == session and process.status() != psutil.STATUS_ZOMBIE
+
+    return list(filter(belongs, psutil.process_iter()))
+
+
+# Quick to import and to run. It notes where it ran, and can be told to wait or to die.
+PROBE = """
+import time
+class Votes(Predictor):
+    def __init__(self, seed):
+        self.seed = seed
+    def scores(self, documents):
+        return np.array([np.random.RandomState([self.seed, len(t)]).rand(3) for t in documents.texts])
+class Probe(Model):
+    name = "probe"
+    pause: float = 0.0
+    def fit(self, train, dev, context):
+        names = "CUDA_VISIBLE_DEVICES", "OMP_NUM_THREADS"
+        gpu, threads = (os.environ.get(name, "") for name in names)
+        context.note(gpu=gpu, threads=threads, parent=os.getppid(), start=time.time())
+        if os.path.exists("die") and context.seed % 3 == 0:
+            os.kill(os.getpid(), 9)
+        if os.path.exists("hold"):
+            open(f"holding-{os.getppid()}-{os.getpid()}", "w").close()
+        while os.path.exists("hold"):
+            time.sleep(0.02)
+        time.sleep(self.pause)
+        context.note(end=time.time())
+        return Votes(context.seed)
+class Heavy(Probe):
+    name = "heavy"
+    multithreaded = True
+"""

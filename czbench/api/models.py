@@ -65,6 +65,7 @@ def train(
     with _writing(save):
         check_writable(folder.parent)
     for step in setting.steps:
+        step.fetch()
         step.prepare()
     with RunProgress([job], progress) as bar, _writing(save):
         workspace = Workspace(corpus, Splitter(corpus))

@@ -10,9 +10,9 @@ from czbench.api.corpora import warn_if_modified
 from czbench.api.objects import Specs, specs_of
 from czbench.api.reporting import load_results
 from czbench.errors import InputError
-from czbench.execute.resume import Slot, survey
+from czbench.execute.resume import survey
 from czbench.execute.runner import Failure, Runner
-from czbench.plan.planner import Plan, check_support, make_plan
+from czbench.plan.planner import Plan, check_support, distinct_steps, make_plan, shard_of
 from czbench.plan.study import Grid, Study, find_study
 from czbench.plugins.contracts import Dataset, Metric, Model, Perturbation
 from czbench.plugins.registry import Plugins, Registry
@@ -64,6 +64,8 @@ def run(
     seeds: int | None = None,
     out: str | Path = "results",
     jobs: int | None = None,
+    cluster: str | Path | None = None,
+    shard: tuple[int, int] | None = None,
     plugins: Plugins = (),
     progress: bool = True,
 ) -> Outcome:
@@ -75,15 +77,24 @@ def run(
     """
     if jobs is not None and jobs < 1:
         raise InputError(f"jobs must be at least 1, not {jobs}.")
+    if cluster is not None:
+        from czbench.execute.cluster.connection import queue_of
+
+        if jobs:
+            raise InputError(
+                "jobs is for this machine. A cluster's workers say what they can take."
+            )
+        queue_of(cluster)
     registry, folder = Registry.of(plugins), ResultFolder(out)
     added, chosen = _metrics(metrics, registry), _study(study, registry)
     grids = _grids(chosen, registry, datasets, models, perturbations, folds, seeds)
-    plan, slots = _survey(grids, added, registry, folder)
+    plan = _plan(grids, added, registry, shard)
+    slots = survey(plan, folder, [file.name for file in registry.files])
     for metric in added:
         metric.plugin.prepare()
 
     runner = Runner(plan, folder, registry)
-    runner.run(slots, jobs, progress)
+    runner.run(slots, cluster or jobs, progress)
     for metric in added:
         runner.add_metric(metric)
     for failure in runner.failures:
@@ -96,7 +107,7 @@ def run(
     results = sorted(runner.results, key=lambda result: order[result.identity.specs])
     rows = build_rows(results, lambda done: plan.corpora[done.dataset.spec].documents.labels)
     reused = sum(slot.reusable is not None for slot in slots)
-    page = folder.root / "report.html" if chosen.page and rows else None
+    page = folder.root / "report.html" if chosen.page and rows and not shard else None
     tables = list(_tables(plan, rows))
     if page and (tables or folder.changed_since(page)):
         from czbench.reports.page.build import build_page
@@ -115,19 +126,43 @@ def plan_runs(
     folds: Iterable[int] | None = None,
     seeds: int | None = None,
     out: str | Path = "results",
+    shard: tuple[int, int] | None = None,
     plugins: Plugins = (),
 ) -> list[PlannedRun]:
     """What `run` would do with these arguments. Nothing is trained or written to `out`."""
     registry = Registry.of(plugins)
     added, chosen = _metrics(metrics, registry), _study(study, registry)
     grids = _grids(chosen, registry, datasets, models, perturbations, folds, seeds)
-    planned = []
-    for slot in _survey(grids, added, registry, ResultFolder(out))[1]:
+    plan, planned = _plan(grids, added, registry, shard), []
+    for slot in survey(plan, ResultFolder(out), [file.name for file in registry.files]):
         dataset, model, *steps = slot.job.identity.specs
         state: Any = "stored" if slot.reusable else "stale" if slot.stale else "new"
         at = slot.job.run
         planned.append(PlannedRun(dataset, model, steps, at.fold, at.seed, state, slot.reasons))
     return planned
+
+
+def fetch_study(
+    study: str | Path | None = None,
+    *,
+    datasets: Specs = (),
+    models: Specs = (),
+    perturbations: Specs = (),
+    plugins: Plugins = (),
+) -> None:
+    """Download every corpus, checkpoint and tagger that `run` would need."""
+    registry = Registry.of(plugins)
+    grids = _grids(_study(study, registry), registry, datasets, models, perturbations, None, None)
+    for step in distinct_steps(_plan(grids, [], registry, None).runs):
+        step.revision()
+        step.fetch()
+
+
+def job_script(cluster: str | Path) -> str | None:
+    """What would be submitted for a cluster's config file, or None for an address."""
+    from czbench.execute.cluster.connection import queue_of
+
+    return queue.script() if (queue := queue_of(cluster)) else None
 
 
 def _tables(plan: Plan, rows: Sequence[Row]) -> Iterator[Table]:
@@ -186,11 +221,14 @@ def _deal_out(datasets: tuple[str, ...], grids: Sequence[Grid]) -> Iterator[tupl
         yield tuple(given) if datasets else grid.datasets
 
 
-def _survey(
-    grids: list[Grid], added: list[Configured[Metric]], registry: Registry, folder: ResultFolder
-) -> tuple[Plan, list[Slot]]:
+def _plan(
+    grids: list[Grid],
+    added: list[Configured[Metric]],
+    registry: Registry,
+    shard: tuple[int, int] | None,
+) -> Plan:
     plan = make_plan(grids, registry)
     for spec, corpus in plan.corpora.items():
         check_support([metric.plugin for metric in added], spec, corpus)
         warn_if_modified(spec, corpus)
-    return plan, survey(plan, folder, [file.name for file in registry.files])
+    return shard_of(plan, *shard) if shard else plan

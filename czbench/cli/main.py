@@ -4,14 +4,18 @@ import argparse
 import io
 import logging
 import os
+import signal
 import sys
-from collections.abc import Callable, Sequence
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from importlib import metadata
 from typing import Annotated
 
 import typer
 
 from czbench.cli import browse, contributing, models, reporting, running
+from czbench.data.downloads import OFFLINE
 from czbench.errors import InputError, NoResultsError, summary
 from czbench.plugins.registry import Registry
 
@@ -45,6 +49,7 @@ def _root(
         typer.Option(metavar="FILE.py", help="Load plugins from a file. Works with any command."),
     ] = None,
     debug: Annotated[bool, typer.Option("--debug", help="Show tracebacks.")] = False,
+    offline: Annotated[bool, typer.Option("--offline", help="Download nothing.")] = False,
     version: Annotated[
         bool, typer.Option("--version", callback=_version, is_eager=True, help="Show the version.")
     ] = False,
@@ -92,19 +97,46 @@ def _app(registry: Registry) -> typer.Typer:
     return app
 
 
+@contextmanager
+def _stopping_cleanly() -> Iterator[None]:
+    """A batch system sends SIGTERM before it kills, which is time enough to cancel jobs."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, before)
+
+
+@contextmanager
+def _offline() -> Iterator[None]:
+    before = os.environ.get(OFFLINE, "")
+    os.environ[OFFLINE] = "1"  # workers inherit it
+    try:
+        yield
+    finally:
+        os.environ[OFFLINE] = before
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
-    # Plugins can add commands, so these two options are read first, wherever they stand.
+    # Plugins can add commands, so these options are read first, wherever they stand.
     early = argparse.ArgumentParser(prog="czbench", add_help=False, allow_abbrev=False)
     early.add_argument("--plugin", action="append", default=[])
     early.add_argument("--debug", action="store_true")
+    early.add_argument("--offline", action="store_true")
     known, rest = early.parse_known_args(arguments)
     if isinstance(sys.stdout, io.TextIOWrapper):  # a redirected one is not UTF-8 on Windows
         sys.stdout.reconfigure(encoding="utf-8")
     log.addHandler(handler := _Stderr())
     log.setLevel(logging.DEBUG if known.debug else logging.INFO)
     try:
-        registry = Registry(known.plugin)
-        _app(registry)(rest, prog_name="czbench", obj=registry)
+        with _stopping_cleanly(), _offline() if known.offline else nullcontext():
+            registry = Registry(known.plugin)
+            _app(registry)(rest, prog_name="czbench", obj=registry)
+    except KeyboardInterrupt:
+        return 130
     except SystemExit as stop:
         return int(stop.code or 0)
     except BrokenPipeError:

@@ -14,7 +14,7 @@ import typer
 from typer import Argument, Option
 
 import czbench
-from czbench.cli.common import Json
+from czbench.cli.common import Json, valued
 from czbench.errors import InputError
 
 log = logging.getLogger("czbench")
@@ -41,6 +41,15 @@ def run(
     jobs: Annotated[
         int | None, Option("--jobs", "-j", metavar="N", help="Runs at once. Default: automatic.")
     ] = None,
+    cluster: Annotated[
+        str | None, valued("WHERE", "A Dask scheduler's address, or a file for PBS or Slurm.")
+    ] = None,
+    shard: Annotated[
+        str | None, valued("I/N", "Only this part of the runs, for job arrays.")
+    ] = None,
+    fetch_only: Annotated[
+        bool, Option("--fetch-only", help="Download all that it needs, and stop.")
+    ] = False,
     dry_run: Annotated[bool, Option("--dry-run", help="Show the plan and stop.")] = False,
     as_json: Json = False,
 ) -> None:
@@ -53,23 +62,32 @@ def run(
         "datasets": datasets or (),
         "models": models or (),
         "perturbations": perturbations or (),
+        "plugins": context.obj,
+    }
+    if fetch_only:
+        czbench.fetch_study(study, **request)
+        log.info("Everything is here. With --offline, the same command needs no network.")
+        return
+    request |= {
         "metrics": metrics or (),
         "folds": None if folds is None else _folds(folds),
         "seeds": seeds,
         "out": out,
-        "plugins": context.obj,
+        "shard": None if shard is None else _shard(shard),
     }
     if dry_run:
         with redirect_stdout(sys.stderr):
             planned = czbench.plan_runs(study, **request)
         print(json.dumps([asdict(one) for one in planned], indent=2) if as_json else _plan(planned))
+        if cluster and (script := czbench.job_script(cluster)):
+            log.info("\nEach job of the cluster would run:\n\n%s", script)
         return
     try:
         with redirect_stdout(sys.stderr):  # what plugins print is not part of the results
-            outcome = czbench.run(study, jobs=jobs, **request)
+            outcome = czbench.run(study, jobs=jobs, cluster=cluster, **request)
     except KeyboardInterrupt:
         log.info("Stopped. Finished runs are stored, and the same command resumes.")
-        raise typer.Exit(130) from None
+        raise
     if outcome.rows or as_json:
         print(czbench.report(outcome.rows, "json") if as_json else outcome, flush=True)
     counts = outcome.trained, outcome.reused, len(outcome.failures)
@@ -78,6 +96,12 @@ def run(
         log.info("Open the report: %s", outcome.page.resolve().as_uri())
     if outcome.failures:
         raise typer.Exit(1)
+
+
+def _shard(text: str) -> tuple[int, int]:
+    if not (match := re.fullmatch(r"(\d+)/(\d+)", text.strip())):
+        raise InputError(f"--shard takes two numbers such as 2/8, not '{text}'.")
+    return int(match[1]), int(match[2])
 
 
 def _folds(text: str) -> list[int]:

@@ -10,10 +10,15 @@ from pathlib import Path
 
 from platformdirs import user_cache_path
 
-from czbench.errors import summary
+from czbench.errors import InputError, summary
 from czbench.specs.canonical import public
 
 log = logging.getLogger("czbench")
+OFFLINE = "CZBENCH_OFFLINE"
+
+
+def is_offline() -> bool:
+    return os.environ.get(OFFLINE, "") not in ("", "0")
 
 
 def cache_folder() -> Path:
@@ -29,6 +34,8 @@ def places(name: str) -> list[Path]:
 @contextmanager
 def downloaded(url: str, title: str) -> Iterator[Path]:
     """A temporary file on the cache's disk."""
+    if is_offline():
+        raise InputError("nothing is downloaded offline or on a cluster; run --fetch-only first")
     cache_folder().mkdir(parents=True, exist_ok=True)
     log.info("Downloading %s from %s", title, public(url))
     with tempfile.TemporaryDirectory(dir=cache_folder(), prefix=".download-") as scratch:

@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 from czbench.data.corpus import collect
 from czbench.data.downloads import downloaded, failure, places
 from czbench.data.files import ARCHIVES, Files
+from czbench.data.seals import discard_if_damaged, seal
 from czbench.errors import InputError
 from czbench.plugins.contracts import DownloadedDataset, Example, Skipped
 
@@ -24,6 +25,8 @@ def locate(dataset: DownloadedDataset) -> Path:
             raise InputError(f"There is no '{dataset.path}', the path given for {dataset.name}.")
         return path
     folders = places(dataset.name)
+    for file in list(folders[-1].glob("[!.]*")):
+        discard_if_damaged(file)
     for folder in folders:
         if any(folder.glob("[!.]*")):
             return folder
@@ -48,4 +51,5 @@ def _download(dataset: DownloadedDataset, url: str, folder: Path) -> None:
             if collect(dataset, dataset.parse(files)).status == "modified":
                 raise InputError("its rows or checksum differ from the published corpus")
         folder.mkdir(exist_ok=True)
-        archive.replace(folder / (name if name.endswith(ARCHIVES) else f"{dataset.name}.zip"))
+        name = name if name.endswith(ARCHIVES) else f"{dataset.name}.zip"
+        seal(folder, [archive.replace(folder / name)])

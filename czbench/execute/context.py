@@ -50,6 +50,9 @@ class ModelContext(Context):
     metric: str = "macro-f1"
     rule: Rule = field(default_factory=Rule)
     curve: list[dict[str, float]] = field(default_factory=list)
+    # A folder for a long training's state. It is removed when the run ends, unless that is killed.
+    unfinished: Path | None = None
+    earlier_seconds: float = 0.0  # of the training that was taken up from there
     # The labels of dev's parts, and how many parts each document has.
     _dev_parts: tuple[Labels, Rows] | None = field(default=None, init=False)
     _fits: int = field(default=1, init=False)

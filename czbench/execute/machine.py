@@ -3,10 +3,13 @@
 import os
 import platform
 import re
+import subprocess
 import threading
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache
 from importlib import metadata
+from itertools import takewhile
 from pathlib import Path
 from typing import Self
 
@@ -21,6 +24,19 @@ def cores() -> int:
     import loky
 
     return min(int(loky.cpu_count()), psutil.cpu_count(logical=False) or os.cpu_count() or 1)
+
+
+def gpus() -> Sequence[str]:
+    """The CUDA devices that this process may use, found without importing torch."""
+    if (visible := os.environ.get("CUDA_VISIBLE_DEVICES")) is not None:
+        names = (name.strip() for name in visible.split(","))
+        return list(takewhile(lambda name: name.isdigit() or name[:4] in ("GPU-", "MIG-"), names))
+    try:
+        listing = subprocess.run(["nvidia-smi", "-L"], capture_output=True, text=True, timeout=20)
+    except (OSError, subprocess.TimeoutExpired):
+        return []
+    found = re.findall(r"UUID: ([\w/-]+)", listing.stdout)
+    return [name for name in found if name.startswith("MIG-")] or found
 
 
 def free_memory() -> int:

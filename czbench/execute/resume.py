@@ -48,6 +48,7 @@ def survey(plan: Plan, folder: ResultFolder, plugin_files: Sequence[str]) -> lis
         identity, key = identities[specs], (specs, run.fold, run.seed)
         found = stored.get(key, [])
         same = next((result for result in found if result.version == identity.digest), None)
+        same = same if same and folder.is_whole(same) else None
         stale = [result for result in found if _is_superseded(result, identity)]
         job = Job(run, identity, run.command(plugin_files))
         slots.append(Slot(job, same or shelf.get(key), stale, not same and key in shelf))

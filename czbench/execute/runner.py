@@ -1,32 +1,26 @@
 """Carrying out a plan: check, run what is missing, and store each result as it comes."""
 
 import logging
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import closing
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing, suppress
 from dataclasses import dataclass
+from pathlib import Path
 
-from czbench.data.corpus import Corpus
 from czbench.data.split import Splitter
-from czbench.execute.executors import Batch, Failed, run_here, run_in_workers
-from czbench.execute.machine import cores, free_memory
+from czbench.errors import InputError
+from czbench.execute.executors import run_locally
 from czbench.execute.resume import Slot
 from czbench.execute.single import Finished, Job, Workspace
+from czbench.execute.worker import Failed
 from czbench.plan.identity import metric_version
-from czbench.plan.planner import Plan
+from czbench.plan.planner import Plan, distinct_steps
 from czbench.plugins.contracts import Metric
 from czbench.plugins.registry import Registry
 from czbench.score.evaluation import Predictions, apply_metric
 from czbench.specs.resolve import Configured
 from czbench.store.folder import ResultFolder
 from czbench.store.records import AddedMetric, RunResult
-
-# Below this many characters over all runs, starting workers takes longer than it saves.
-_WORTH_WORKERS = 5_000_000
-# Each worker holds its own corpus and features, so more must be asked for.
-_MOST_WORKERS = 8
-# What a worker needs at its peak, as measured with n-gram features.
-_BYTES_PER_WORKER, _BYTES_PER_CHARACTER = 300_000_000, 150
 
 log = logging.getLogger("czbench")
 
@@ -44,7 +38,8 @@ class Runner:
         self.results: list[RunResult] = []
         self.failures: list[Failure] = []
 
-    def run(self, slots: Sequence[Slot], workers: int | None, progress: bool) -> None:
+    def run(self, slots: Sequence[Slot], where: int | str | Path | None, progress: bool) -> None:
+        """`where` is a number of local workers, or a cluster."""
         for slot in slots:
             if slot.reusable:
                 if slot.shelved:
@@ -55,12 +50,18 @@ class Runner:
         for reason, count in reasons.items():
             log.warning("%d stored run(s) will be superseded: %s.", count, reason)
         jobs = [slot.job for slot in pending.values()]
-        for job, outcome in self._execute(jobs, workers, progress) if jobs else ():
+        with suppress(InputError):  # a folder that cannot be written can still be read
+            self._save_gold({slot.job.identity.dataset.spec for slot in slots if slot.reusable})
+        for job, outcome in self._execute(jobs, where, progress) if jobs else ():
             if isinstance(outcome, Failed):
                 self.failures.append(Failure(str(job.run), outcome.reason, outcome.traceback))
                 continue
             self._folder.save(outcome.result, outcome.scores)
             self._keep(outcome.result, pending[id(job)])
+
+    def _save_gold(self, specs: Iterable[str]) -> None:
+        for corpus in map(self._corpora.__getitem__, specs):
+            self._folder.save_gold(corpus.fingerprint, corpus.task.store(corpus.documents.labels))
 
     def _keep(self, result: RunResult, slot: Slot) -> None:
         self.results.append(result)
@@ -68,23 +69,25 @@ class Runner:
             self._folder.supersede(old)
 
     def _execute(
-        self, jobs: Sequence[Job], workers: int | None, shown: bool
+        self, jobs: Sequence[Job], where: int | str | Path | None, shown: bool
     ) -> Iterator[tuple[Job, Finished | Failed]]:
         from czbench.execute.progress import RunProgress
 
-        workspaces = self._prepare(jobs)
+        workspaces = self._prepare(jobs, here=not isinstance(where, str | Path))
         with RunProgress(jobs, shown) as progress:
-            for group, count in _share_out(jobs, workers, self._corpora):
-                if not count:
-                    outcomes = run_here(group, workspaces, progress.update)
-                else:
-                    outcomes = run_in_workers(group, count, self._registry.files, progress.update)
-                with closing(outcomes):
-                    for job, outcome in outcomes:
-                        progress.finish(job)
-                        yield job, outcome
+            if isinstance(where, str | Path):
+                from czbench.execute.cluster.dispatch import run_on_cluster
 
-    def _prepare(self, jobs: Sequence[Job]) -> dict[str, Workspace]:
+                size = max(one.corpus.characters for one in workspaces.values())
+                outcomes = run_on_cluster(where, jobs, size, self._registry.files, progress.update)
+            else:
+                outcomes = run_locally(jobs, where, workspaces, self._registry, progress.update)
+            with closing(outcomes):
+                for job, outcome in outcomes:
+                    progress.finish(job)
+                    yield job, outcome
+
+    def _prepare(self, jobs: Sequence[Job], here: bool) -> dict[str, Workspace]:
         """Meet every problem that can be foreseen before the first run starts."""
         self._folder.ensure_writable()
         workspaces: dict[str, Workspace] = {}
@@ -92,10 +95,11 @@ class Runner:
             if (name := job.identity.dataset.spec) not in workspaces:
                 workspaces[name] = Workspace(self._corpora[name], Splitter(self._corpora[name]))
             workspaces[name].splitter.check(job.run.fold)
-        for step in {repr(step): step for job in jobs for step in job.run.setting.steps}.values():
-            step.prepare()
-        for corpus in (workspace.corpus for workspace in workspaces.values()):
-            self._folder.save_gold(corpus.fingerprint, corpus.task.store(corpus.documents.labels))
+        for step in distinct_steps(job.run for job in jobs):
+            step.fetch()
+            if here:  # a cluster's workers check for themselves, as they may have other hardware
+                step.prepare()
+        self._save_gold(workspaces)
         return workspaces
 
     def add_metric(self, metric: Configured[Metric]) -> None:
@@ -119,25 +123,3 @@ class Runner:
                 every = result.added_metrics | {metric.spec: added}
                 self.results[index] = result.model_copy(update={"added_metrics": every})
                 self._folder.save(self.results[index])
-
-
-def _share_out(
-    jobs: Sequence[Job], workers: int | None, corpora: Mapping[str, Corpus]
-) -> list[tuple[Sequence[Batch], int]]:
-    """Groups of batches, each with its number of workers; 0 means this process."""
-    batches: dict[object, list[Job]] = defaultdict(list)
-    for job in jobs:
-        batches[job.run.training].append(job)
-    if workers:
-        return [([*batches.values()], min(workers, len(batches)) if workers > 1 else 0)]
-    light: list[Batch] = []
-    heavy: list[Batch] = []
-    for batch in batches.values():
-        greedy = any(model.multithreaded for model in batch[0].run.setting.models)
-        (heavy if greedy else light).append(batch)
-    sizes = [corpora[batch[0].identity.dataset.spec].characters for batch in light]
-    room = free_memory() // (_BYTES_PER_WORKER + _BYTES_PER_CHARACTER * max(sizes, default=0))
-    worth = sum(sizes) >= _WORTH_WORKERS and room > 1
-    count = min(cores(), _MOST_WORKERS, len(light), room) if worth else 0
-    # Heavy runs get a worker even alone, so that one killed for memory stops no other.
-    return [(light, count), (heavy, 1)]

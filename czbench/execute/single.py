@@ -1,11 +1,14 @@
 """One run, from its split to its result."""
 
+import shutil
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from pathlib import Path
 
 from czbench.data.corpus import Corpus
 from czbench.data.documents import Scores, Split
+from czbench.data.downloads import cache_folder
 from czbench.data.split import Splitter
 from czbench.errors import InputError
 from czbench.execute.context import Context, ModelContext, derive_seed
@@ -33,6 +36,11 @@ class Job:
     def model_version(self) -> str:
         """The same for runs whose models compute alike, whatever their data and perturbations."""
         return repr((model_code(self.run.setting), self.identity.revision, environment()))
+
+    @property
+    def unfinished(self) -> Path:
+        name = f"{self.identity.digest}-{self.run.fold}-{self.run.seed}"
+        return cache_folder() / "unfinished" / name
 
     @property
     def code_version(self) -> str:
@@ -101,6 +109,7 @@ def perform(job: Job, workspace: Workspace, on_progress: Callable[[float], None]
         dev=trained.dev,
         test=evaluate(task, tested, corpus.documents.labels[tested], scores, trained.rule),
     )
+    shutil.rmtree(job.unfinished, ignore_errors=True)
     return Finished(result, task.flat(scores))
 
 
@@ -129,6 +138,7 @@ def train_on(
         on_progress=on_progress,
         cache=workspace.cache,
         version=job.model_version,
+        unfinished=job.unfinished,
     )
     return Trained(model, split, context)
 

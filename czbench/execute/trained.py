@@ -15,7 +15,7 @@ class Trained:
         self.context, dev = context, split.dev
         start = self._clock()
         self.predictor = context.fit(model, split.train, dev)
-        self.fit_seconds = self._clock() - start
+        self.fit_seconds = self._clock() - start + context.earlier_seconds
         scores = self._scores(dev.unlabelled())
         self.rule = context.tune(dev.labels, scores)
         context.note(**{name: one for name, one in asdict(self.rule).items() if one is not None})

@@ -4,7 +4,7 @@ import itertools
 import logging
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from czbench.data.corpus import Corpus, load
 from czbench.errors import InputError
@@ -90,6 +90,19 @@ class Plan:
     corpora: Mapping[str, Corpus]  # by dataset spec
     # The specs of the rows in each of the study's tables, by its title and what goes across.
     tables: Mapping[tuple[str, str | None], Sequence[tuple[str, ...]]]
+
+
+def distinct_steps(runs: Iterable[Run]) -> list[Step]:
+    settings = {id(run.setting): run.setting for run in runs}.values()
+    return list({repr(step): step for setting in settings for step in setting.steps}.values())
+
+
+def shard_of(plan: Plan, number: int, count: int) -> Plan:
+    """Trainings are dealt in turn. Shards may count from 0 or from 1, so 0 is also the last."""
+    if not (count > 0 and 0 <= number <= count):
+        raise InputError(f"A shard I/N needs I from 1 to N, or from 0, unlike {number}/{count}.")
+    turns = {one: at for at, one in enumerate(dict.fromkeys(run.training for run in plan.runs), 1)}
+    return replace(plan, runs=[r for r in plan.runs if (turns[r.training] - number) % count == 0])
 
 
 def make_plan(grids: Sequence[Grid], registry: Registry) -> Plan:

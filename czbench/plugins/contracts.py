@@ -97,8 +97,11 @@ class Step(Plugin):
     def check(self, task: Task, documents: Documents) -> None:
         """Raise `InputError` if the options do not suit this corpus. Asked while planning."""
 
+    def fetch(self) -> None:
+        """Download what it needs, perhaps on a machine that will not run it."""
+
     def prepare(self) -> None:
-        """Fetch and check what it needs, before any run starts. Raise `InputError`."""
+        """Check that it can run here, before any run starts. Raise `InputError`."""
 
     def carry(self, folder: Path) -> Mapping[str, Any]:
         """Write the outside files that prediction needs into a saved model's `folder`.

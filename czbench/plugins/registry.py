@@ -84,6 +84,12 @@ class Registry:
         self.lent[spec] = plugin
         return spec
 
+    def built_in_packages(self) -> set[str]:
+        own = (
+            one.target for one in self.entries if one.package == "czbench" and one.kind in CONTRACTS
+        )
+        return {plugin.__module__.partition(".")[0] for plugin in own}
+
     def of_kind(self, kind: str) -> list[Entry]:
         return sorted((e for e in self.entries if e.kind == kind), key=lambda entry: entry.name)
 

@@ -4,6 +4,7 @@ import csv
 import logging
 import os
 import re
+import shutil
 import tempfile
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -109,6 +110,7 @@ def train_and_save(
         _write_rows(draft / ROWS, corpus, uses)
         _check_copy(SavedModel(draft, registry, trust_code=True), trained, split)
         os.replace(draft, folder)
+    shutil.rmtree(job.unfinished, ignore_errors=True)
     specs = setting.dataset.spec, " ".join(setting.specs[1:]), corpus.metric
     return Training(
         folder, *specs, rows, dict(corpus.skipped), scores, trained.dev.collapsed, licences

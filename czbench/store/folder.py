@@ -89,6 +89,11 @@ class ResultFolder:
         except (OSError, ValueError, EOFError, BadZipFile):
             return None
 
+    def is_whole(self, result: RunResult) -> bool:
+        """Class scores may be left out, but not damaged."""
+        path = _scores_path(self.path(result))
+        return not path.exists() or self.scores(result) is not None
+
     def gold(self, fingerprint: str) -> list[StoredLabel] | None:
         path = self._gold_path(fingerprint)
         gold = _read(Gold, path) if path.exists() else None
@@ -96,7 +101,11 @@ class ResultFolder:
 
     def save_gold(self, fingerprint: str, labels: list[StoredLabel]) -> None:
         gold = Gold(fingerprint=fingerprint, labels=labels)
-        self._write(self._gold_path(fingerprint), gold.model_dump_json().encode())
+        path, content = self._gold_path(fingerprint), gold.model_dump_json().encode()
+        with suppress(OSError):
+            if path.read_bytes() == content:
+                return
+        self._write(path, content)
 
     def _gold_path(self, fingerprint: str) -> Path:
         return self.root / "gold" / f"{fingerprint[:16]}.json"

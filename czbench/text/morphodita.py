@@ -5,7 +5,7 @@ import shutil
 from bisect import bisect
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
 from importlib import metadata
 from pathlib import Path
 from typing import Any
@@ -27,10 +27,13 @@ class MorphoDiTa(Analyser):
     path: str | Path | None = None
 
     def pack(self, text: str) -> bytes:
+        return _load(self._file, self._file.stat().st_ctime_ns).pack(text)
+
+    @cached_property
+    def _file(self) -> Path:
         from czbench.data.taggers import tagger_file
 
-        file = tagger_file(self.path)
-        return _load(file, file.stat().st_ctime_ns).pack(text)
+        return tagger_file(self.path)
 
     def revision(self) -> str:
         from czbench.data.taggers import tagger_revision
@@ -43,11 +46,7 @@ class MorphoDiTa(Analyser):
         return {Path(self.path).name: "its own; ÚFAL's Czech taggers are CC BY-NC-SA"}
 
     def carry(self, folder: Path) -> Path | None:
-        from czbench.data.taggers import tagger_file
-
-        if self.path is None:
-            return None
-        return shutil.copyfile(tagger_file(self.path), folder / "morphodita.tagger")
+        return shutil.copyfile(self._file, folder / "morphodita.tagger") if self.path else None
 
 
 class _Tagger:

@@ -6,7 +6,6 @@ import hashlib
 import logging
 import re
 import shutil
-import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path, PurePosixPath
@@ -40,10 +39,19 @@ class Hub(TableDataset):
         path, revision = str(given.get("path", "")), str(given.get("revision", "main"))
         if _COMMIT.fullmatch(revision) or not re.fullmatch(_ID, path):
             return given
+        name = hashlib.sha256(repr((path, revision)).encode()).hexdigest()[:24]
+        last = czbench.cache_folder() / cls.name / f"{name}.commit"
+        if czbench.is_offline() and last.is_file():
+            return given | {"revision": last.read_text(errors="replace")}
         from huggingface_hub import HfApi
 
-        with _explained(path, " With no network, give the commit of an earlier run as :revision="):
-            return given | {"revision": HfApi().dataset_info(path, revision=revision).sha}
+        with _explained(
+            path, " With no network, --offline takes the commit that was last fetched."
+        ):
+            commit = str(HfApi().dataset_info(path, revision=revision).sha)
+            with czbench.drafted(last) as draft:
+                draft.write_text(commit)
+        return given | {"revision": commit}
 
     def tables(self) -> AbstractContextManager[Sequence[Table]]:
         return czbench.open_tables(self._copy(), FileOptions().format([*self.text, *self.label]))
@@ -55,15 +63,12 @@ class Hub(TableDataset):
     def _copy(self) -> Path:
         """Kept by commit. With no network, `datasets` would use whichever revision it has."""
         name = hashlib.sha256(repr((self.path, self.revision, self.config)).encode()).hexdigest()
-        if not (folder := czbench.cache_folder() / self.name / name[:24]).is_dir():
-            folder.parent.mkdir(parents=True, exist_ok=True)
-            with tempfile.TemporaryDirectory(dir=folder.parent, prefix=".download-") as scratch:
-                (draft := Path(scratch, "copy")).mkdir()
-                with _explained(self.path):
-                    self._download(draft)
-                if not folder.is_dir():  # another command may have been quicker
-                    draft.rename(folder)
-        return folder
+
+        def make(folder: Path) -> None:
+            with _explained(self.path):
+                self._download(folder)
+
+        return czbench.kept_folder(czbench.cache_folder() / self.name / name[:24], make)
 
     def _download(self, folder: Path) -> None:
         import datasets
@@ -90,6 +95,8 @@ class Hub(TableDataset):
 
 @contextmanager
 def _explained(path: str, advice: str = "") -> Iterator[None]:
+    if czbench.is_offline():
+        raise InputError(f"The dataset '{path}' is not here. Run --fetch-only first, online.")
     try:
         yield
     except Exception as error:

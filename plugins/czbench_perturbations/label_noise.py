@@ -59,6 +59,10 @@ class LabelNoise(Perturbation):
     def revision(self) -> str | None:
         return self.weak.revision() if self.kind == "systematic" else None
 
+    def fetch(self) -> None:
+        if self.kind == "systematic":
+            self.weak.fetch()
+
     def prepare(self) -> None:
         if self.kind == "systematic":
             self.weak.prepare()

@@ -104,6 +104,10 @@ class TextPart(KeywordOptions, Perturbation):
             return set(_SEARCH)
         return {"keywords_per_class"} if self.keyword_file else set()
 
+    def fetch(self) -> None:
+        if self.tokenizer:
+            self.tokenizer.fetch()
+
     def prepare(self) -> None:
         if self._may_search:
             super().prepare()

@@ -98,6 +98,8 @@ def test_a_dataset_is_pinned_and_then_needs_no_network(czbench_with_hub):
     assert row["dataset"] == f"hub:path=firma/recenze:revision={NEW}"
     assert (list(row["per_class"]), row["skipped"]) == (["ok", "zle"], {"with no label": 3})
     assert czbench_with_hub("verify", HF_HUB_OFFLINE="1").returncode == 0
+    again = "run", "-d", "hub:path=firma/recenze", "-m", "svm", "--offline"
+    assert "0 trained, 10 reused" in czbench_with_hub(*again, HF_HUB_OFFLINE="1").stderr
     saved = czbench_with_hub("train", "-d", row["dataset"], "-m", "svm", "--save", "m")
     assert "NOT FOR COMMERCIAL USE, as it inherits: firma/recenze (cc-by-nc-4.0)" in saved.stdout
     other = czbench_with_hub(

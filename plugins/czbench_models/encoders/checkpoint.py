@@ -9,7 +9,7 @@ from os.path import expanduser
 from pathlib import Path
 from typing import Any
 
-from czbench import InputError, file_digest, summary
+from czbench import InputError, file_digest, is_offline, summary
 
 _HUB_ID = re.compile(r"\w[\w.-]*/\w[\w.-]*")
 _SMALL_FILES = ["*.json", "*.txt", "*.model", "*.py", "README.md"]
@@ -55,7 +55,10 @@ def _commit(checkpoint: str, wanted: str | None) -> str:
     from huggingface_hub import hf_hub_download
 
     with _explained(checkpoint):
-        return Path(hf_hub_download(checkpoint, "config.json", revision=wanted)).parent.name
+        file = hf_hub_download(
+            checkpoint, "config.json", revision=wanted, local_files_only=is_offline()
+        )
+    return Path(file).parent.name
 
 
 @cache
@@ -67,7 +70,13 @@ def _download(checkpoint: str, commit: str) -> Path:
         def __init__(self, *args: Any, **settings: Any) -> None:
             super().__init__(*args, **settings | {"disable": True})  # type: ignore[no-untyped-call]
 
-    download = partial(snapshot_download, checkpoint, revision=commit, ignore_patterns="*/*")
+    download = partial(
+        snapshot_download,
+        checkpoint,
+        revision=commit,
+        ignore_patterns="*/*",
+        local_files_only=is_offline(),
+    )
     with _explained(checkpoint):
         folder = Path(download(allow_patterns=_SMALL_FILES, tqdm_class=Silent))
         for kind in _WEIGHTS:
@@ -94,6 +103,11 @@ def _explained(checkpoint: str) -> Iterator[None]:
     try:
         yield
     except Exception as error:
+        if is_offline():
+            raise InputError(
+                f"The checkpoint '{checkpoint}' is not here, and nothing is downloaded offline or "
+                "on a cluster. Run --fetch-only first."
+            ) from error
         raise InputError(
             f"The checkpoint '{checkpoint}' is not a folder here and could not be fetched from "
             f"the Hugging Face Hub ({summary(error.__cause__ or error)}). Check its name and "

@@ -98,12 +98,14 @@ class CheckpointModel(OnDevice):
 
         return word_counter(self).count(words)
 
-    def prepare(self) -> None:
-        # Before the slow imports, so that a wrong name is refused at once.
+    def fetch(self) -> None:
         if not checkpoints.weights_kind(self.folder()):
             raise InputError(
                 f"The checkpoint '{self.source}' has no safetensors, PyTorch or TensorFlow weights."
             )
+
+    def prepare(self) -> None:
+        self.fetch()  # before the slow imports, so that a wrong name is refused at once
         from czbench_models.encoders.checks import check
 
         check(self)

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 import torch
@@ -36,6 +36,21 @@ class Adam:
             if one.requires_grad:
                 pace, decay = head_pace if one in head else 1, weight_decay * (one in matrices)
                 self._groups[pace, decay].append(one)
+
+    def state(self) -> dict[str, Tensor]:
+        return {
+            f"adam.{at}.{kind}": moment
+            for at, parameter in enumerate(self._network.parameters())
+            for kind, moment in enumerate(self._moments.get(parameter, ()))
+        }
+
+    def restore(self, state: Mapping[str, Tensor]) -> None:
+        for at, parameter in enumerate(self._network.parameters()):
+            if f"adam.{at}.0" in state:
+                kept = (state[f"adam.{at}.{kind}"] for kind in range(3))
+                self._moments[parameter] = [one.to(parameter.device, copy=True) for one in kept]
+                # As a step leaves it. Sums into no gradient would round differently.
+                parameter.grad = torch.zeros_like(parameter) if self._on_cpu else None
 
     def gradient_norm(self) -> float:
         found = [p.grad for group in self._groups.values() for p in group if p.grad is not None]

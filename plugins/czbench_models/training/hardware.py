@@ -61,7 +61,7 @@ def choose_hardware(device: str = "auto", precision: str = "auto") -> Hardware:
     if device == "auto":
         device = next(name for name, found in available.items() if found)
     elif not available[device]:
-        raise InputError(f"device={device} was asked for, but torch finds no such device here.")
+        raise InputError(f"device={device} was asked for, but torch finds no such GPU here.")
     return Hardware(torch.device(device), _fastest(device) if precision == "auto" else precision)
 
 

@@ -1,7 +1,6 @@
 """Epochs of training, for any network that maps a list of token tensors to logits."""
 
 import itertools
-import math
 from collections.abc import Iterator
 
 import numpy as np
@@ -9,6 +8,7 @@ import numpy as np
 from czbench import ModelContext
 from czbench_models.training.network import Network
 from czbench_models.training.recipe import Recipe
+from czbench_models.training.resuming import Resumer, Standing
 from czbench_models.training.stepper import Encoded, Stepper
 
 
@@ -18,32 +18,33 @@ def train(
     """Train `network`, and leave it with the weights of its best epoch on dev."""
     steps = recipe.steps_per_epoch(len(data.texts))
     epochs = _epochs(len(data.texts), recipe, context.random("batches"))
-    best_score, best_epoch, best_weights = -math.inf, 0, None
+    resumer, first = Resumer(network, data, recipe, context), 1 - recipe.frozen_epochs
     # Frozen epochs come before `epochs` and are numbered up to 0.
-    for epoch in range(1 - recipe.frozen_epochs, recipe.epochs + 1):
-        if epoch in (1 - recipe.frozen_epochs, 1):
-            stepper = Stepper(network, recipe, frozen=epoch < 1)
+    at, stepper = resumer.load() or (Standing(first - 1), None)
+    for batches in itertools.islice(epochs, at.epoch + 1 - first, recipe.epochs + 1 - first):
+        at.epoch += 1
+        if stepper is None or at.epoch == 1:
+            stepper = Stepper(network, recipe, frozen=at.epoch < 1)
         losses = []
         with network.hardware.working():
-            for step, batch in enumerate(next(epochs), start=(epoch - 1) * steps):
+            for step, batch in enumerate(batches, start=(at.epoch - 1) * steps):
                 losses.append(stepper.step(data, batch, recipe.rate(step, steps)))
                 done = (step + 1) / steps + recipe.frozen_epochs
                 context.progress(done / (recipe.frozen_epochs + recipe.epochs))
-
         measured = context.score(dev.labels, dev.gather(network.probabilities(dev.texts)))
-        context.curve.append({"epoch": epoch, "loss": float(np.mean(losses)), "dev": measured})
-        score = context.direction * measured
-        if epoch < recipe.first_candidate:
-            continue
-        if score >= best_score:
-            best_score, best_epoch = score, epoch
-            if epoch < recipe.epochs:
-                best_weights = network.snapshot()
-        elif recipe.patience and epoch - best_epoch >= recipe.patience:
+        at.curve.append({"epoch": at.epoch, "loss": float(np.mean(losses)), "dev": measured})
+        last, candidate = at.epoch == recipe.epochs, at.epoch >= recipe.first_candidate
+        if candidate and context.direction * measured >= at.best_score:
+            at.best_score, at.best_epoch = context.direction * measured, at.epoch
+            at.best_weights = [] if last else network.snapshot()
+        elif candidate and recipe.patience and at.epoch - at.best_epoch >= recipe.patience:
             break
-    if best_weights and best_epoch < recipe.epochs:
-        network.restore(best_weights)
-    context.note(best_epoch=best_epoch, tokens_per_pass=network.tokens_per_pass)
+        if not last:
+            resumer.save(at, stepper)
+    if at.best_weights:
+        network.restore(at.best_weights)
+    context.curve += at.curve
+    context.note(best_epoch=at.best_epoch, tokens_per_pass=network.tokens_per_pass)
 
 
 def _epochs(size: int, recipe: Recipe, random: np.random.RandomState) -> Iterator[list[list[int]]]:

@@ -1,7 +1,7 @@
 """One step of training."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -50,6 +50,13 @@ class Stepper:
         excess = max(1, (norm + 1e-6) / self._max_norm) if self._max_norm else 1
         self._adam.step(rate, divisor=self._scale * excess)
         return loss
+
+    def state(self) -> dict[str, Tensor]:
+        return self._adam.state() | {"scale": torch.tensor(self._scale)}
+
+    def restore(self, state: Mapping[str, Tensor]) -> None:
+        self._adam.restore(state)
+        self._scale = float(state["scale"])
 
     def _accumulate(self, data: Encoded, batch: Sequence[int]) -> Tensor:
         device = self._network.hardware.device

@@ -1,6 +1,5 @@
 """GloVe (Pennington, Socher and Manning 2014), by AdaGrad on batches of co-occurrences."""
 
-from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -38,9 +37,7 @@ class _Side:
 
 
 @torch.no_grad()
-def train_glove(
-    words: Path, options: VectorOptions, on_progress: Callable[[float], None]
-) -> Vectors:
+def train_glove(words: Path, options: VectorOptions) -> Vectors:
     known = vocabulary(words, options.min_count)
     if len(known) < 2 or not (counts := cooccurrences(words, known, options.window)).nnz:
         raise too_small(options)
@@ -51,7 +48,7 @@ def train_glove(
     del counts, order
     own, context = (_Side(len(known), options.dimensions, generator) for _ in range(2))
     epochs, size = options.vector_settings()["epochs"], max(16, min(_BATCH, len(known)))
-    for epoch in range(epochs):
+    for _ in range(epochs):
         for start in (size * random.permutation(-(-len(values) // size))).tolist():
             batch = slice(start, start + size)
             i, j, seen = rows[batch].long(), columns[batch].long(), values[batch]
@@ -61,7 +58,6 @@ def train_glove(
             errors *= (seen / options.x_max).clamp_(max=1).pow_(options.exponent)
             own.update(i, errors, right)
             context.update(j, errors, left)
-        on_progress((epoch + 1) / epochs)
     if not (vectors := own.vectors + context.vectors).isfinite().all():
         raise FloatingPointError("GloVe diverged")
     return Vectors(known, vectors.numpy())

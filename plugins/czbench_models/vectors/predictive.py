@@ -1,29 +1,15 @@
 """word2vec and fastText, through gensim."""
 
-from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 from gensim.models import FastText, Word2Vec
-from gensim.models.callbacks import CallbackAny2Vec
 
 from czbench_models.vectors.corpus import too_small
 from czbench_models.vectors.options import VectorOptions
 from czbench_models.vectors.table import Vectors
 
 
-class _Progress(CallbackAny2Vec):  # type: ignore[misc]
-    def __init__(self, report: Callable[[float], None]) -> None:
-        self._report, self._done = report, 0
-
-    def on_epoch_end(self, model: Any) -> None:
-        self._done += 1
-        self._report(self._done / model.epochs)
-
-
-def train_predictive(
-    words: Path, options: VectorOptions, on_progress: Callable[[float], None]
-) -> Vectors:
+def train_predictive(words: Path, options: VectorOptions) -> Vectors:
     settings = {
         "vector_size": options.dimensions,
         "window": options.window,
@@ -48,6 +34,5 @@ def train_predictive(
         corpus_file=str(words),
         total_words=model.corpus_total_words,
         epochs=model.epochs,
-        callbacks=[_Progress(on_progress)],
     )
     return Vectors.of_gensim(model.wv)

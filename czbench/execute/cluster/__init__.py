@@ -1,0 +1,1 @@
+"""Running on Dask. Only this package imports it."""

@@ -1,0 +1,78 @@
+"""Reaching a running scheduler, or starting one whose workers come from a queue."""
+
+import logging
+import re
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+from czbench.data.downloads import cache_folder
+from czbench.errors import InputError, summary
+from czbench.execute.cluster.config import Queue
+
+_ADDRESS = re.compile(r"\w+://.+|[\w.-]+:\d+")
+_CONNECTING = 10
+
+
+@dataclass(frozen=True)
+class Connection:
+    client: Any
+    queue: Queue | None = None
+    cluster: Any = None
+
+    def ask_for_jobs(self, needed: int) -> None:
+        """Also in the place of those whose walltime ran out."""
+        if self.queue:
+            self.cluster.scale(jobs=min(needed, self.queue.jobs))
+
+
+def queue_of(cluster: str | Path) -> Queue | None:
+    """None for an address. Raises `InputError` for a bad file, or if Dask is missing."""
+    if not all(map(find_spec, ("distributed", "dask_jobqueue", "cryptography"))):
+        raise InputError("--cluster needs czbench's extra for Dask: pip install '.[cluster]'")
+    return None if _ADDRESS.fullmatch(str(cluster)) else Queue.read(cluster)
+
+
+@contextmanager
+def connect(cluster: str | Path) -> Iterator[Connection]:
+    queue = queue_of(cluster)
+    import dask
+    from distributed import Client
+
+    with ExitStack() as stack:
+        stack.enter_context(dask.config.set({"distributed.deploy.lost-worker-timeout": "5s"}))
+        own = queue and stack.enter_context(_started(queue))
+        try:
+            client = Client(own or str(cluster), timeout=_CONNECTING, set_as_default=False)
+        except (OSError, ValueError) as error:
+            raise InputError(
+                f"No Dask scheduler answers at {cluster} ({summary(error)})."
+            ) from error
+        stack.callback(client.close)
+        yield Connection(client, queue, own)
+
+
+@contextmanager
+def _started(queue: Queue) -> Iterator[Any]:
+    kind = queue.cluster_type()
+    if not shutil.which(program := kind.job_cls.submit_command):
+        raise InputError(f"There is no {program} here. Run czbench on the cluster's login node.")
+    cache_folder().mkdir(parents=True, exist_ok=True)
+    scheduler = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
+    # Without keys, anyone on the cluster could run code through this scheduler.
+    with (
+        tempfile.TemporaryDirectory(dir=cache_folder(), prefix=".keys-") as keys,
+        kind(
+            **queue.job_settings(),
+            security=True,
+            shared_temp_directory=keys,
+            scheduler_options=scheduler | ({"host": queue.host} if queue.host else {}),
+            silence_logs=logging.CRITICAL,
+        ) as cluster,
+    ):
+        yield cluster
