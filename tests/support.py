@@ -180,7 +180,8 @@ class Votes(Predictor):
     def __init__(self, seed):
         self.seed = seed
     def scores(self, documents):
-        return np.array([np.random.RandomState([self.seed, len(t)]).rand(3) for t in documents.texts])
+        table = np.random.RandomState(self.seed).rand(50, 3)
+        return table[[len(text) % 50 for text in documents.texts]]
 class Probe(Model):
     name = "probe"
     pause: float = 0.0

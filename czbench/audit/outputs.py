@@ -91,7 +91,7 @@ def _shortened(text: str, width: int) -> str:
 
 
 def _listed(label: Any) -> str:
-    return label if isinstance(label, str) else "|".join(label)
+    return label if isinstance(label, str) else "|".join(label) or "[]"
 
 
 def mistakes_csv(found: Sequence[Mistakes]) -> str:

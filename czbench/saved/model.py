@@ -10,6 +10,7 @@ import numpy as np
 
 from czbench.data.corpus import normalised
 from czbench.data.documents import Documents
+from czbench.data.tasks.tagging import one_token
 from czbench.errors import InputError, summary
 from czbench.execute.context import Context, ModelContext
 from czbench.plugins.contracts import Model, Perturbation, Rule
@@ -79,7 +80,7 @@ class SavedModel:
 
     def _document(self, given: str | list[str], fields: Mapping[str, Any]) -> _Document:
         if isinstance(given, list):
-            return normalised(" ".join("_".join(token.split()) or "_" for token in given), fields)
+            return normalised(" ".join(one_token(token) or "_" for token in given), fields)
         text, fields = normalised(given, fields)
         return self.task.as_document(text), fields
 

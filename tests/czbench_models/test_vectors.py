@@ -67,6 +67,11 @@ def test_each_setting_is_trained_once_and_charged_to_every_run(monkeypatch):
     assert (vectors(f"vectors=word2vec:{SMALL}").words, len(made)) == (["b", "a"], 3)
 
 
+def test_an_option_that_does_nothing_is_named(cli):
+    ran = cli("run", "-d", "demo", "-m", f"bilstm:vectors=glove:{SMALL}", "--dry-run")
+    assert "vectors=glove makes no use of buckets" in ran.err
+
+
 def test_a_damaged_cache_entry_is_made_again():
     first = np.array(vectors(f"vectors=glove:{SMALL}").matrix)
     with next(Path("cache").rglob("matrix.npy")).open("rb+") as file:
@@ -136,6 +141,7 @@ def test_ready_made_files_of_each_kind_load():
         (b"1 2\na 1,5 2\n", "Line 2 of 'a.vec' is not a word followed by numbers"),
         (b"a 1 2\nb nan 2\n", "Line 2 of 'a.vec' has a value that is not"),
         (b"3 2\na 1 2\n", "'a.vec' ends at line 2 with 1 vectors, and its first line says 3"),
+        (b"a 1\nk\xc5 2\n", "Line 2 of 'a.vec' is not in utf-8"),
         (b"", "'a.vec' ends at line 0"),
         (b"2 2\na \0\0\0\0\0\0", "'a.vec' is damaged or cut short"),
         (b"\x80\x04pickle", "is a pickle"),

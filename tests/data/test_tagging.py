@@ -67,6 +67,8 @@ SAVED = {
     "windows.tsv": CLEAN.replace("\n", "\t\r\n").encode("cp1250"),
     "lemmas.conll": "# věta 1\n" + CLEAN.replace("\t", "\t lemma\tNN\t") + "\n\n\n",
     "nfd.bio": unicodedata.normalize("NFD", CLEAN).strip().encode("utf-16"),
+    "numbered.tsv": "# text = Jan o\n1\tJan\tB-P\n2\tŽák\tI-P\n3\t#\tO\n\n1\tv\tO\n2\tÚstí\tB-G",
+    "header.tsv": f"token\ttag\n{CLEAN}",
     "lists.jsonl": "\n".join(
         json.dumps({"text": "x", "tokens": tokens.split(), "ner_tags": tags.split()})
         for tokens, tags in [("Jan Žák #", "B-P I-P O"), ("v Ústí", "O B-G")]
@@ -93,6 +95,37 @@ def test_however_it_is_saved_it_reads_the_same(name):
 def test_a_bad_line_is_named(line, message):
     with pytest.raises(InputError, match=f"Line 7 of 'a.conll' has {message}"):
         load(f"{CLEAN}{line}\n")
+
+
+def test_ordinary_tables_are_not_taken_for_tagged_data():
+    Path("a.tsv").write_text("Pište\te-mail\nKupte\te-shop\n\nCo\to\n")
+    assert czbench.load_corpus("a.tsv:header=0:text=1:label=2").task.name == "single-label"
+    assert load("text,label,ner\na,x,1\nb,y,2", "a.csv").task.classes == ("x", "y")
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("a.jsonl", '{"text": "a", "tokens": ["a"], "ner_tags": [0]}', "'0', not a tag"),
+        ("a.csv", "tokens,tags\nJan jde,B-P O\nano,O", "holds tags such as"),
+        ("a.csv", "tokens,tags\n['Jan'],['B-P']\n['a'],['O']", "holds tags such as"),
+        ("a.conll", "a\tO\n" * 1001, "an empty line after each sentence"),
+    ],
+)
+def test_tags_in_another_layout_do_not_become_classes(name, content, message):
+    with pytest.raises(InputError, match=message):
+        load(content, name)
+
+
+def test_a_corpus_of_texts_is_read_by_its_content():
+    Path("a.txt").write_text(CLEAN, "utf-8")
+    Path("book").write_text("Obsah\nA, b", "utf-8")
+    assert [*czbench.read_texts("a.txt"), *czbench.read_texts("book")] == [
+        "Jan Žák #",
+        "v Ústí",
+        "Obsah",
+        "A, b",
+    ]
 
 
 def test_cnec_1_1_is_read_whole_and_marked(cnec, cli):

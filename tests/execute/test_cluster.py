@@ -165,7 +165,15 @@ def test_no_worker_or_no_scheduler_is_not_waited_for(cluster, cli, monkeypatch):
     assert "No Dask scheduler answers" in cli(*study).err
 
 
-CONFIG = 'system = "{}"\ncores = 8\nmemory_gb = 32\ngpus = 1\nqueue = "gpu"\naccount = "X-1"\nprologue = ["module add python"]'
+CONFIG = """
+system = "{}"
+cores = 8
+memory_gb = 32
+gpus = 1
+queue = "gpu"
+account = "X-1"
+prologue = ["module add python"]
+"""
 DIRECTIVES = {
     "pbs": [
         "#PBS -l select=1:ncpus=8:mem=32gb:ngpus=1",
@@ -214,7 +222,8 @@ def test_a_queue_that_runs_its_scripts_here_and_ends_a_job_early(
     system, submit, cancel, cli, plugin, tmp_path
 ):
     programs = {
-        submit: '#!/bin/bash\ncp "$1" job-$$.sh\nsetsid bash job-$$.sh >job-$$.log 2>&1 &\necho $! | tee -a jobs',
+        submit: '#!/bin/bash\ncp "$1" job-$$.sh\n'
+        "setsid bash job-$$.sh >job-$$.log 2>&1 &\necho $! | tee -a jobs",
         cancel: "#!/bin/bash\nkill -9 -- -$1",
     }
     for file in write_files(tmp_path / "bin", programs).iterdir():

@@ -13,7 +13,7 @@ from czbench.data.tables import roles
 from czbench.data.tables.conll import read_conll
 from czbench.data.tables.labels import Cell, Labels, cell_of, cell_of_marks
 from czbench.data.tables.table import Record, Table, part_named, tidy, written
-from czbench.data.tasks.tagging import TAG
+from czbench.data.tasks.tagging import CLEAR_TAG, TAG, one_token
 from czbench.errors import InputError
 from czbench.plugins.contracts import Example, Part, Skipped, TaskName
 
@@ -42,8 +42,7 @@ def text_of(table: Table, record: Record, columns: Sequence[str]) -> str:
 
 
 def _sentence(table: Table, record: Record, tokens: Sequence[Any]) -> str:
-    """White space inside a token would split it, so it becomes an underscore."""
-    words = ["_".join(written(token).split()) for token in tokens]
+    words = [one_token(written(token)) for token in tokens]
     if "" in words:
         raise InputError(f"{table.where(record, words.index(''))} has an empty token.")
     return " ".join(words)
@@ -78,7 +77,8 @@ def _token_column(table: Table, asked: Sequence[str]) -> str | None:
     """Data is tagged if its text is a list. Such data often has the plain text as well."""
     first = next((one.values for one in table.records() if isinstance(one, Record)), {})
     lists = {name: one for name, one in first.items() if isinstance(one, list)}
-    tagged = any(one and all(TAG.fullmatch(str(tag)) for tag in one) for one in lists.values())
+    clear = any(one and all(CLEAR_TAG.fullmatch(str(x)) for x in one) for one in lists.values())
+    tagged = clear or any(roles.key(name) == "nertags" for name in lists)
     names = (
         text_columns(table, asked)
         if asked
@@ -102,6 +102,7 @@ class _Layout:
         label = [roles.named(table, name, "label") for name in options.label]
         tokens = _token_column(table, options.text)
         text = [tokens] if tokens else text_columns(table, options.text, [*label, *others.values()])
+        label = label or roles.guesses(table.columns, "tags")[: bool(tokens)]
         label = label or [roles.guessed(table, "label", [*text, *others.values()])]
         if both := set(text) & set(label):
             raise InputError(f"'{both.pop()}' cannot be both the label and a part of the text.")

@@ -9,6 +9,7 @@ from typing import Any
 from czbench.data import limits
 from czbench.data.tables.roles import SEVERAL_LABELS, key
 from czbench.data.tables.table import tidy, written
+from czbench.data.tasks.tagging import CLEAR_TAG
 from czbench.errors import InputError
 
 log = logging.getLogger("czbench")
@@ -97,6 +98,12 @@ class Labels:
             return cell.split(separator) if separator else [cell]
 
         names = {cell: [*filter(None, map(tidy, pieces(cell)))] for cell in self._counts}
+        words = {word for own in names.values() for name in own for word in name.split()}
+        if "O" in words and len(words) > 1 and all(map(CLEAR_TAG.fullmatch, words)):
+            raise InputError(
+                f"The column '{self._column}' holds tags such as B-PER. Save it as a CoNLL "
+                "file with tabs, or as JSON Lines or Parquet with lists of tokens and of tags."
+            )
         if not self.several:
             self._refuse_ids()
         distinct = {name.casefold() for own in names.values() for name in own}

@@ -40,7 +40,7 @@ _Members = Mapping[PurePosixPath, Stream]
 def read_table(stream: Stream, format: Format, or_lines: bool = False) -> Table:
     """The content tells the format, since endings often lie.
 
-    With `or_lines`, a .txt file whose first line names no column has a text on each line.
+    With `or_lines`, a plain file whose first line names no column has a text on each line.
     """
     with stream.open() as file:
         start = file.read(4)
@@ -53,7 +53,7 @@ def read_table(stream: Stream, format: Format, or_lines: bool = False) -> Table:
     encoding = format.encoding or stream.encoding()
     first = next(filter(None, map(str.strip, stream.lines(encoding))), "")
     if not first:
-        raise InputError(f"'{stream.name}' is empty.")
+        raise InputError(f"'{stream.name}' is empty: it has no text from line 1 on.")
     if "\0" in first:
         raise InputError(f"'{stream.name}' is not text in {encoding}, a workbook or Parquet.")
     if stream.suffix in _JSON and first.startswith("["):
@@ -63,7 +63,11 @@ def read_table(stream: Stream, format: Format, or_lines: bool = False) -> Table:
     said = format.delimiter or format.header is not None
     if stream.suffix in conll.ENDINGS or (not said and conll.looks_tagged(stream, encoding)):
         return conll.read_conll(stream, encoding)
-    if or_lines and stream.suffix == ".txt" and not (said or format.named(first.split("\t"))):
+    if (
+        or_lines
+        and stream.suffix not in (".csv", ".tsv")
+        and not (said or format.named(first.split("\t")))
+    ):
         return Table(stream.name, ["text"], partial(_lines, stream, encoding), "Line")
     return read_delimited(stream, encoding, format)
 
@@ -97,7 +101,7 @@ def _by_part(name: str, members: _Members, format: Format) -> list[Table]:
     tables = {
         member: stream
         for member, stream in members.items()
-        if stream.suffix in ENDINGS and not _is_about(member)
+        if stream.suffix in ENDINGS and not is_about(member)
     }
     if len(tables) == 1:
         return [read_table(stream, format) for stream in tables.values()]
@@ -120,7 +124,7 @@ def _by_part(name: str, members: _Members, format: Format) -> list[Table]:
     return [replace(read_table(tables[one], format), split=parts[one]) for one in ordered]
 
 
-def _is_about(member: PurePosixPath) -> bool:
+def is_about(member: PurePosixPath) -> bool:
     return member.stem.lower() in ("readme", "licence", "license")
 
 
@@ -131,7 +135,7 @@ def _folders(member: PurePosixPath) -> tuple[str, ...]:
 
 
 def _class_of(member: PurePosixPath) -> str | None:
-    is_text = member.suffix.lower() == ".txt" and not _is_about(member)
+    is_text = member.suffix.lower() == ".txt" and not is_about(member)
     return _folders(member)[0] if is_text and _folders(member) else None
 
 

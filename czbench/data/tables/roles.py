@@ -20,7 +20,8 @@ _NAMES = {
     role: [names.split() for names in tiers]
     for role, tiers in {
         "text": ["text texts texty", _TEXTS, "tokens tokeny words slova"],
-        "label": ["nertags ner", "label labels stitek stitky", f"{_LABELS} {SEVERAL_LABELS}"],
+        "label": ["label labels stitek stitky", f"{_LABELS} {SEVERAL_LABELS}"],
+        "tags": ["nertags ner tags tagy", "labels label stitky"],
         "id": ["id identifikator"],
         "split": ["split", "set subset partition sada cast rozdeleni mnozina"],
         "group": ["group groupid skupina"],

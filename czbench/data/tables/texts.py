@@ -1,16 +1,16 @@
 """The texts of a corpus that has no labels."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from os.path import expanduser
 from pathlib import Path
 
 from czbench.data.files import Files
 from czbench.data.streams import Stream
-from czbench.data.tables.dataset import FileOptions
 from czbench.data.tables.examples import text_columns, text_of
-from czbench.data.tables.opening import ENDINGS, holds_files, read_table
-from czbench.data.tables.table import Record
+from czbench.data.tables.opening import holds_files, is_about, read_table
+from czbench.data.tables.roles import count_named
+from czbench.data.tables.table import Format, Record
 from czbench.errors import InputError
 
 
@@ -19,20 +19,19 @@ def read_texts(path: str | Path) -> Iterator[str]:
     with ExitStack() as stack:
         streams = [Stream.of(path)]
         if holds_files(place := Path(expanduser(path))):
-            streams = list(stack.enter_context(Files(place)).streams().values())
+            members = stack.enter_context(Files(place)).streams()
+            streams = [stream for member, stream in members.items() if not is_about(member)]
         for stream in streams:
             yield from _texts(stream)
 
 
+def _named(cells: Sequence[str]) -> int:
+    """A book may well start with the line "Obsah", which is no header."""
+    return count_named(cells, []) if len(cells) > 1 else 0
+
+
 def _texts(stream: Stream) -> Iterator[str]:
-    if stream.suffix == ".txt" or stream.suffix not in ENDINGS:
-        encoding = stream.encoding()
-        for number, line in enumerate(stream.lines(encoding), 1):
-            if number == 1 and "\0" in line:
-                raise InputError(f"Line 1 of '{stream.name}' is not text in {encoding}.")
-            yield line
-        return
-    table = read_table(stream, FileOptions().format([]))
+    table = read_table(stream, Format(named=_named), or_lines=True)
     try:
         columns = text_columns(table, [])
     except InputError as error:

@@ -18,7 +18,9 @@ from czbench.errors import InputError
 from czbench.plugins.contracts import Predictor, Rule
 from czbench.text.tokens import nfc, tokenize
 
-TAG = re.compile(r"(?i)O|([BIESLU])[-_](\S+)")
+TAG = re.compile(r"(?i)O|([BIESLU])[-_]([^\s|]+)")
+# Where nothing else says that a value is a tag, "e-mail" must not pass for one.
+CLEAR_TAG = re.compile(r"O|[BIESLU]-\S+")
 Tags = tuple[int, ...]
 Entity = tuple[int, int, int]  # its first token, the token after it, and its class
 
@@ -45,6 +47,11 @@ def _tags(found: Iterable[Entity], length: int) -> Tags:
 
 def _well_formed(tags: Tags) -> Tags:
     return _tags(entities(tags), len(tags))
+
+
+def one_token(token: str) -> str:
+    """White space inside a token would split it, so it becomes an underscore."""
+    return "_".join(token.split())
 
 
 def _objects(items: Iterable[Any]) -> NDArray[Any]:
@@ -226,12 +233,13 @@ class Tagging(Task):
         return [{"tags": one.max(axis=1).astype(np.float64).round(6).tolist()} for one in scores]
 
     def margins(self, scores: Scores, gold: Labels, predicted: Labels) -> Scores:
-        """Of a wrong sentence's surest wrong tag, and of a right one's least sure tag."""
+        """Of a wrong sentence's least sure wrong tag, and of a right one's typical tag."""
 
         def margin(own: Scores, has: Tags, given: Tags) -> float:
-            tokens = np.arange(len(own))
-            if has != given:
-                return float((own[tokens, given] - own[tokens, has]).max())
-            return float(np.diff(np.sort(own)[:, -2:]).min(initial=np.inf))
+            if len(wrong := np.flatnonzero(np.not_equal(has, given))):
+                return float(
+                    (own[wrong, np.take(given, wrong)] - own[wrong, np.take(has, wrong)]).min()
+                )
+            return float(np.median(np.diff(np.sort(own)[:, -2:]))) if len(own) else np.inf
 
         return np.array(list(map(margin, scores, gold, predicted)))

@@ -14,7 +14,7 @@ from czbench_models.vectors.options import gensim_version
 from czbench_models.vectors.table import Matrix, Vectors
 
 _FASTTEXT = struct.pack("<i", 793712314)
-_HEADER = re.compile(r"\s*(\d+) (\d+)\s*")
+_HEADER = re.compile(r"\s*(\d+)[ \t]+(\d+)\s*")
 
 
 def read_vectors(name: str) -> Vectors:
@@ -24,7 +24,10 @@ def read_vectors(name: str) -> Vectors:
         raise InputError(
             f"'{name}' is a pickle, which could run code. Save it with save_word2vec_format."
         )
-    binary = _HEADER.match(start.decode("latin-1")) and re.search(b"[\0-\x08\x0e-\x1f]", start)
+    if start.startswith(b"PK\3\4"):
+        raise InputError(f"'{name}' is a zip archive. Unpack it, and give the file of vectors.")
+    # After the first word come either numbers in writing or raw bytes.
+    binary = re.match(rb"\d+ \d+\r?\n[^ \t]+ [^\n]*[^\x20-\x7e\s]", start)
     if start.startswith(_FASTTEXT) or binary:
         found = _binary(name, start.startswith(_FASTTEXT))
     else:
@@ -55,7 +58,7 @@ def _binary(name: str, fasttext: bool) -> Vectors:
 def _text(stream: Stream) -> Vectors:
     words: list[str] = []
     values, promised, width, number = bytearray(), 0, 0, 0
-    for number, line in enumerate(stream.lines(stream.encoding()), 1):
+    for number, line in enumerate(stream.lines("utf-8"), 1):
         if number == 1 and (header := _HEADER.fullmatch(line)):
             promised, width = map(int, header.groups())
         elif line.strip():

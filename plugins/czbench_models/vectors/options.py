@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 from collections.abc import Mapping
 from importlib import metadata
 from os.path import exists, expanduser
@@ -14,9 +15,10 @@ import czbench
 from czbench import InputError, Model, nearest, option
 
 if TYPE_CHECKING:
-    from czbench import Analyser
+    from czbench import Analyser, Documents, Task
     from czbench_models.vectors.spelling import Spelling
 
+log = logging.getLogger("czbench")
 ALGORITHMS = ("word2vec", "fasttext", "glove")
 # As a corpus: the run's own training texts.
 TRAIN = "train"
@@ -90,13 +92,28 @@ class VectorOptions(Model):
         }
         return settings | {"epochs": self.vector_epochs or (15 if self.vectors == "glove" else 5)}
 
+    def check(self, task: Task, documents: Documents) -> None:
+        super().check(task, documents)
+        # No error, because a sweep over `vectors` gives each the same options.
+        trained = {"corpus_share", "min_count", "window", "vector_epochs"}
+        idle = {name for names in _SETTINGS.values() for name in names} - {
+            *_SETTINGS.get(self.vectors, ())
+        }
+        if self.vectors not in ALGORITHMS:
+            idle |= trained | ({"dimensions", "corpus"} if self.vector_file else {"train_vectors"})
+        if found := sorted(idle & self.model_fields_set):
+            kind = "a file of vectors" if self.vector_file else f"vectors={self.vectors}"
+            log.warning("%s with %s makes no use of %s.", self.name, kind, ", ".join(found))
+
     def revision(self) -> str | None:
         """Of the corpus or the file, the lemmatizer and the library that trains."""
         if self.vector_file and not exists(expanduser(self.vectors)):
             known = nearest(self.vectors, ["none", *ALGORITHMS])
             raise InputError(f"There is no file of vectors '{self.vectors}'. {known}")
         files = self.corpus if self.vectors in ALGORITHMS else filter(None, [self.vector_file])
-        found = [f"sha256:{czbench.file_digest(file)}" for file in files if file != TRAIN]
+        found = [
+            f"sha256:{czbench.file_digest(file)}{_ending(file)}" for file in files if file != TRAIN
+        ]
         if analyser := self.analyser():
             found.append(analyser.revision())
         if self.vectors in ("word2vec", "fasttext"):
@@ -121,6 +138,11 @@ class VectorOptions(Model):
         """The vectors themselves are in the saved state."""
         tagger = analyser.carry(folder) if (analyser := self.analyser()) else None
         return {**super().carry(folder), "tagger": tagger}
+
+
+def _ending(file: str) -> str:
+    """It has a say in how the file is read."""
+    return czbench.Stream.of(file).suffix if Path(expanduser(file)).is_file() else ""
 
 
 def gensim_version() -> str:

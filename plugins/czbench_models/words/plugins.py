@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING, Annotated
 
 from pydantic import Field
 
-from czbench import Predictor, option
+from czbench import InputError, Predictor, option
 from czbench_models.training.options import Schedule, Trained
 from czbench_models.vectors.options import VectorOptions
 
 if TYPE_CHECKING:
     from pathlib import Path
 
-    from czbench import Labelled, ModelContext, State
+    from czbench import Documents, Labelled, ModelContext, State, Task
 
 _Widths = tuple[Annotated[int, Field(ge=1, le=65_536)], ...]
 
@@ -77,6 +77,11 @@ class Cnn(VectorOptions, WordNetwork):
     lowercase: bool = True
     kernels: int = option(40, "How many kernels slide along each dimension.", ge=1, le=1024)
     kernel_size: int = option(16, "Words that a kernel spans.", ge=1, le=512)
+
+    def check(self, task: Task, documents: Documents) -> None:
+        super().check(task, documents)
+        if "vocabulary" in self.model_fields_set and not self.reads_plainly:
+            raise InputError("vocabulary limits only plain lower-case words, with no vectors.")
 
     @property
     def reads_plainly(self) -> bool:
