@@ -15,6 +15,7 @@ from czbench import InputError, ModelContext
 from czbench_models.vectors import cache, cooccurrence
 from czbench_models.vectors.corpus import write_words
 from czbench_models.vectors.files import read_vectors
+from czbench_models.words.whitening import Whitening
 from support import stored
 
 GROUPS = [[f"{stem}{letter}" for letter in "abcdefghij"] for stem in ("pes", "vlak", "chléb")]
@@ -189,7 +190,16 @@ def test_vectors_change_only_if_they_are_trainable(trainable):
     import torch
 
     found = lexicon.eval()(torch.tensor(lexicon.encode(["do"])[0]))[0]
-    assert (abs(found[1] / found[0] - 2) > 1e-4) == trainable
+    assert np.allclose(found.detach(), lexicon._vector("do")) != trainable
+
+
+@pytest.mark.parametrize("words", [1, 2, 2000])
+def test_whitening_removes_what_all_vectors_share(words):
+    rng = np.random.default_rng(0)
+    table = (rng.normal(size=(words, 8)) @ (np.eye(8) + 0.5) + 1).astype(np.float32)
+    white = Whitening.of(table)(table * 7)
+    assert np.allclose(white.mean(axis=0), 0, atol=1e-4)
+    assert words < 8 or np.allclose(np.cov(white.T), np.eye(8), atol=0.06)
 
 
 def test_the_study_gives_the_papers_tables():

@@ -17,9 +17,10 @@ from czbench_models.vectors.cache import vectors_for
 from czbench_models.vectors.options import VectorOptions
 from czbench_models.vectors.spelling import is_word
 from czbench_models.vectors.table import Matrix, Vectors
+from czbench_models.words.whitening import Whitening
 
 PADDING, UNKNOWN = 0, 1
-# The root mean square of a vector's values. Algorithms differ tenfold in it, and so do words.
+# The root mean square of a vector's values.
 _SCALE = 0.5
 # A word seen n times is hidden with the chance 1 / (1 + n / this), to train the unknown word.
 # One that has a vector is hidden less often.
@@ -42,6 +43,7 @@ class Lexicon(nn.Module):
         super().__init__()
         self.spelling, self._vectors, self._context = options.spelling(), vectors, context
         self.width = vectors.matrix.shape[1] if vectors else options.dimensions
+        self._whiten = Whitening.of(vectors.matrix) if vectors else None
         self._own = {word: number for number, word in enumerate(own, 2)}
         self._numbers = dict(self._own)
         self.rows = nn.Parameter(_SCALE * torch.randn(len(own) + 2, self.width))
@@ -84,8 +86,8 @@ class Lexicon(nn.Module):
     def _vector(self, word: str) -> Matrix | None:
         if not word or not self._vectors or (vector := self._vectors.get(word)) is None:
             return None
-        size = max(1e-12, float(np.sqrt(np.square(vector).mean())))
-        return np.asarray(vector * np.float32(_SCALE / size))
+        assert self._whiten
+        return self._whiten(vector) * np.float32(_SCALE)
 
     def encode(self, texts: Sequence[str]) -> list[list[int]]:
         sentences = self.spelling.of_task(texts, self._context)
