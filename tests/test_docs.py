@@ -40,6 +40,7 @@ def surroundings(monkeypatch, tmp_path, real_data, tagger):
     for part, name in enumerate(["train", "dev", "test"]):
         sentences = Path("sentences.conll").read_text("utf-8").split("\n\n")[part::12]
         write_files("data/cnec", {f"{name}.conll": "\n\n".join(sentences)})
+    Path("slurm.toml").write_text('system = "slurm"')
     Path("my_metric.py").write_text(METRIC)
     Path("czech.tagger").symlink_to(tagger)
     Path("ctdc.tgz").symlink_to(next(real_data("ctdc-sample").iterdir()))
@@ -107,6 +108,9 @@ class Reader:
         if "[[grid]]" in text:
             Path("study.toml").write_text(text, "utf-8")
             assert czbench.plan_runs("study.toml")
+        elif text.startswith("system"):
+            Path("queue.toml").write_text(text, "utf-8")
+            assert "#SBATCH" in czbench.job_script("queue.toml")
 
 
 @pytest.mark.parametrize(
