@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import random
+import re
 from abc import abstractmethod
 from collections.abc import Callable
 from dataclasses import replace
@@ -79,8 +80,18 @@ class StripDiacritics(_Retyping):
 
     name = "strip-diacritics"
 
+    rate: float = option(1.0, "The chance that a word loses them.", ge=0, le=1)
+
     def retype(self, text: str, seed: str) -> str:
-        return czbench.strip_diacritics(text)
+        if self.rate == 1:
+            return czbench.strip_diacritics(text)
+        draw = random.Random(seed).random
+        words = re.split(r"(?<=\s)(?=\S)", text)
+        return "".join(czbench.strip_diacritics(w) if draw() < self.rate else w for w in words)
+
+    def read(self, documents: Documents, context: Context) -> Documents:
+        """Stripping only some words imitates typing, which new texts bring themselves."""
+        return super().read(documents, context) if self.rate == 1 else documents
 
 
 class Lowercase(_Retyping):

@@ -92,3 +92,14 @@ def test_a_change_to_train_gets_a_training_of_its_own(plugin):
         datasets="demo", models="counted", perturbations=step, folds=[0], plugins=plugin(COUNTED)
     )
     assert Path("fits").read_text() == "xxx"
+
+
+def test_a_higher_rate_strips_the_same_words_and_more():
+    text = "žluťoučký  kůň\n" * 200
+    low, high = (StripDiacritics(rate=rate).retype(text, "a") for rate in (0.25, 0.75))
+    kept = [
+        {at for at, word in enumerate(one.split()) if not word.isascii()} for one in (low, high)
+    ]
+    assert kept[1] < kept[0]
+    assert [len(one) / 400 for one in kept] == pytest.approx([0.75, 0.25], abs=0.07)
+    assert czbench.strip_diacritics(low) == czbench.strip_diacritics(text)

@@ -103,13 +103,13 @@ class BiLstm(VectorOptions, _FromScratch):
     schedules = {
         "single-label": Schedule(epochs=6, batch_size=32, min_steps=200),
         "multi-label": Schedule(epochs=12, batch_size=32, min_steps=400),
-        "tagging": Schedule(epochs=20, batch_size=32, min_steps=400),
+        "tagging": Schedule(epochs=12, batch_size=32, min_steps=400),
     }
     task_defaults = {task: {"lowercase": True} for task in Trained.tasks}
 
     units: int = option(200, "Of the LSTM in each direction.", ge=1, le=4096)
     max_length: int = option(400, "Words read per text, or per window in tagging.", ge=1)
-    input_dropout: float = option(0.3, "Dropout on the word vectors.", ge=0, lt=1)
+    input_dropout: float = option(0.2, "Dropout on the word vectors.", ge=0, lt=1)
     learning_rate: float = 0.01
     dropout: float = 0.5
     max_grad_norm: float = 5.0
