@@ -156,7 +156,9 @@ def started(*words, **settings):
     """The command in a process group of its own, as a shell would start it."""
     return subprocess.Popen(
         [sys.executable, "-m", "czbench", *map(str, words)],
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        preexec_fn=lambda: [
+            signal.signal(s, signal.SIG_DFL) for s in (signal.SIGINT, signal.SIGHUP)
+        ],
         start_new_session=True,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.PIPE,
@@ -171,6 +173,11 @@ def alive(session):
             return os.getsid(process.pid) == session and process.status() != psutil.STATUS_ZOMBIE
 
     return list(filter(belongs, psutil.process_iter()))
+
+
+def held():
+    """The worker and the process of each run of `PROBE` that waits."""
+    return [tuple(map(int, file.name.split("-")[1:])) for file in Path().glob("holding-*")]
 
 
 # Quick to import and to run. It notes where it ran, and can be told to wait or to die.

@@ -148,14 +148,17 @@ def fetch_study(
     datasets: Specs = (),
     models: Specs = (),
     perturbations: Specs = (),
+    metrics: Specs = (),
     plugins: Plugins = (),
 ) -> None:
-    """Download every corpus, checkpoint and tagger that `run` would need."""
+    """Download every corpus, checkpoint, tagger and metric that `run` would need."""
     registry = Registry.of(plugins)
     grids = _grids(_study(study, registry), registry, datasets, models, perturbations, None, None)
     for step in distinct_steps(_plan(grids, [], registry, None).runs):
         step.revision()
         step.fetch()
+    for metric in _metrics(metrics, registry):
+        metric.plugin.prepare()
 
 
 def job_script(cluster: str | Path) -> str | None:

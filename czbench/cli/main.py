@@ -99,15 +99,17 @@ def _app(registry: Registry) -> typer.Typer:
 
 @contextmanager
 def _stopping_cleanly() -> Iterator[None]:
-    """A batch system sends SIGTERM before it kills, which is time enough to cancel jobs."""
-    if threading.current_thread() is not threading.main_thread():
-        yield
-        return
-    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    """A batch system's SIGTERM and a lost terminal's SIGHUP leave time to cancel jobs."""
+    main = threading.current_thread() is threading.main_thread()
+    signs = [one for one in signal.Signals if main and one.name in ("SIGTERM", "SIGHUP")]
+    signs = [one for one in signs if signal.getsignal(one) == signal.SIG_DFL]  # nohup stays
+    for sign in signs:
+        signal.signal(sign, signal.default_int_handler)
     try:
         yield
     finally:
-        signal.signal(signal.SIGTERM, before)
+        for sign in signs:
+            signal.signal(sign, signal.SIG_DFL)
 
 
 @contextmanager

@@ -62,14 +62,14 @@ def run(
         "datasets": datasets or (),
         "models": models or (),
         "perturbations": perturbations or (),
+        "metrics": metrics or (),
         "plugins": context.obj,
     }
-    if fetch_only:
+    if fetch_only and not dry_run:
         czbench.fetch_study(study, **request)
         log.info("Everything is here. With --offline, the same command needs no network.")
         return
     request |= {
-        "metrics": metrics or (),
         "folds": None if folds is None else _folds(folds),
         "seeds": seeds,
         "out": out,

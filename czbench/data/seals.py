@@ -1,14 +1,18 @@
 """Folders in the cache, with digests by which damage is noticed."""
 
 import json
+import logging
 import shutil
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 from czbench.data.digests import file_digest
+from czbench.data.downloads import is_offline
 from czbench.errors import InputError
 from czbench.store.atomic import write_whole
 
+log = logging.getLogger("czbench")
 _SEAL = ".sha256"
 
 
@@ -24,13 +28,22 @@ def is_sound(folder: Path) -> bool:
         return False
 
 
-def discard_if_damaged(file: Path) -> None:
-    """Only a file that czbench downloaded and sealed. What the user put there stays."""
-    mark = file.parent / _SEAL
-    own = mark.is_file() and json.dumps(file.name).encode() in mark.read_bytes()
-    if own and not is_sound(file.parent):
-        file.unlink(missing_ok=True)
-        mark.unlink(missing_ok=True)
+def set_aside_if_changed(file: Path) -> None:
+    """A download that differs from its seal is damaged, or was replaced. It is never deleted."""
+    try:
+        sealed = dict(json.loads((mark := file.parent / _SEAL).read_bytes())).get(file.name)
+    except (OSError, ValueError, TypeError):
+        return
+    if not (sealed and file.is_file()) or file_digest(file) == sealed:
+        return
+    problem = f"'{file}' is not as it was downloaded"
+    if is_offline():
+        raise InputError(f"{problem}. Fetch it again, or delete '{mark}' if it is your own copy.")
+    aside = file.with_name(f".changed-{file_digest(file)[:8]}-{file.name}")
+    log.warning("%s, and is fetched again. It is kept as '%s'.", problem, aside.name)
+    with suppress(FileNotFoundError):  # another command was quicker
+        file.replace(aside)
+        mark.unlink()
 
 
 def kept_folder(folder: Path, make: Callable[[Path], None]) -> Path:

@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 from czbench.data.corpus import collect
 from czbench.data.downloads import downloaded, failure, places
 from czbench.data.files import ARCHIVES, Files
-from czbench.data.seals import discard_if_damaged, seal
+from czbench.data.seals import seal, set_aside_if_changed
 from czbench.errors import InputError
 from czbench.plugins.contracts import DownloadedDataset, Example, Skipped
 
@@ -26,7 +26,7 @@ def locate(dataset: DownloadedDataset) -> Path:
         return path
     folders = places(dataset.name)
     for file in list(folders[-1].glob("[!.]*")):
-        discard_if_damaged(file)
+        set_aside_if_changed(file)
     for folder in folders:
         if any(folder.glob("[!.]*")):
             return folder

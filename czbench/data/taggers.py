@@ -6,7 +6,7 @@ from pathlib import Path
 from czbench.data.digests import file_digest
 from czbench.data.downloads import downloaded, failure, places
 from czbench.data.files import Files
-from czbench.data.seals import discard_if_damaged, seal
+from czbench.data.seals import seal, set_aside_if_changed
 from czbench.errors import InputError
 from czbench.store.atomic import write_whole
 
@@ -32,7 +32,7 @@ def tagger_revision(path: str | Path | None) -> str:
 
 def _find_official() -> Path | None:
     """By its name alone, so that no other tagger in these folders stands in for it."""
-    discard_if_damaged(places("morphodita")[-1] / f"{_NAME}.tagger")
+    set_aside_if_changed(places("morphodita")[-1] / f"{_NAME}.tagger")
     folders = [folder / inner for folder in places("morphodita") for inner in (".", _NAME)]
     return next((file for one in folders if (file := one / f"{_NAME}.tagger").is_file()), None)
 

@@ -36,6 +36,14 @@ class Backlog:
     def __bool__(self) -> bool:
         return bool(self._waiting) or any(self._own.values())
 
+    @property
+    def waiting(self) -> int:
+        """The batches that no seat has begun."""
+        return sum(map(len, self._waiting.values()))
+
+    def has_begun(self, seat: Hashable) -> bool:
+        return bool(self._own.get(seat))
+
     def take(self, seat: Hashable) -> Job | None:
         if not self._own[seat] and self._waiting:
             if (key := self._holds.get(seat)) is None or key not in self._waiting:

@@ -31,6 +31,16 @@ def gpus() -> Sequence[str]:
     if (visible := os.environ.get("CUDA_VISIBLE_DEVICES")) is not None:
         names = (name.strip() for name in visible.split(","))
         return list(takewhile(lambda name: name.isdigit() or name[:4] in ("GPU-", "MIG-"), names))
+    return _installed_gpus()
+
+
+def gpu_identities() -> dict[str, str]:
+    """What each of `gpus` stands for, since the jobs of a batch system all call theirs 0."""
+    installed = {str(number): name for number, name in enumerate(_installed_gpus())}
+    return {name: f"{platform.node()} {installed.get(name, name)}" for name in gpus()}
+
+
+def _installed_gpus() -> list[str]:
     try:
         listing = subprocess.run(["nvidia-smi", "-L"], capture_output=True, text=True, timeout=20)
     except (OSError, subprocess.TimeoutExpired):

@@ -19,6 +19,7 @@ from czbench.execute.trained import Trained
 from czbench.plan.identity import model_code, revision
 from czbench.plan.planner import Run
 from czbench.score.evaluation import evaluate
+from czbench.store.folder import checksum
 from czbench.store.records import Cost, Identity, RunResult
 
 _CHARACTERS_KEPT = 10_000_000
@@ -86,7 +87,7 @@ def perform(job: Job, workspace: Workspace, on_progress: Callable[[float], None]
         trained.context.on_progress = on_progress
         scores, predict_seconds, details = trained.test(split.test)
     trained.peak_memory_mb = max(trained.peak_memory_mb, memory.megabytes)
-    tested = split.test.ids
+    tested, flat = split.test.ids, task.flat(scores)
     result = RunResult(
         created=datetime.now(UTC),
         command=job.command,
@@ -108,9 +109,10 @@ def perform(job: Job, workspace: Workspace, on_progress: Callable[[float], None]
         curve=tuple(trained.context.curve),
         dev=trained.dev,
         test=evaluate(task, tested, corpus.documents.labels[tested], scores, trained.rule),
+        scores_crc32=checksum(flat),
     )
     shutil.rmtree(job.unfinished, ignore_errors=True)
-    return Finished(result, task.flat(scores))
+    return Finished(result, flat)
 
 
 def _seed(run: Run, corpus: Corpus) -> int:

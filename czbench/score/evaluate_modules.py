@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from czbench.data.downloads import is_offline
 from czbench.errors import InputError, nearest, summary
 from czbench.score.evaluation import Predictions
 from czbench.score.metrics import OVERALL
@@ -17,10 +18,14 @@ from czbench.score.metrics import OVERALL
 @cache
 def load_module(name: str, variant: str | None = None) -> Any:
     import evaluate
+    from datasets import DownloadConfig
 
+    downloads = DownloadConfig(local_files_only=is_offline())
     try:
         # Without keep_in_memory, commands that run side by side collide on one cache file.
-        return evaluate.load(os.path.expanduser(name), variant, keep_in_memory=True)
+        return evaluate.load(
+            os.path.expanduser(name), variant, keep_in_memory=True, download_config=downloads
+        )
     except Exception as error:
         raise InputError(
             f"'{name}' is not one of czbench's metrics, and `evaluate` cannot load it "

@@ -5,6 +5,7 @@ import io
 import logging
 import os
 import re
+import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from os.path import expanduser
@@ -59,7 +60,8 @@ class ResultFolder:
     def shelved(self, identity: Identity) -> list[RunResult]:
         """Superseded runs that are good again, as when a change has been undone."""
         folder = self._folder(identity, "superseded")
-        return self._read_runs(folder.glob(f"fold*-{identity.digest}.json"))
+        runs = self._read_runs(folder.glob(f"fold*-{identity.digest}.json"))
+        return [run for run in runs if self.is_whole(run, "superseded")]
 
     def save(self, result: RunResult, scores: Scores | None = None) -> None:
         path = self.path(result)
@@ -82,17 +84,21 @@ class ResultFolder:
                 with suppress(FileNotFoundError):
                     file.replace(target / file.name)
 
-    def scores(self, result: RunResult) -> Scores | None:
+    def scores(self, result: RunResult, shelf: str = "runs") -> Scores | None:
         """The class scores of the test documents, unless that file was left out."""
         try:
-            return np.asarray(np.load(_scores_path(self.path(result)), allow_pickle=False))
+            return np.asarray(np.load(_scores_path(self.path(result, shelf)), allow_pickle=False))
         except (OSError, ValueError, EOFError, BadZipFile):
             return None
 
-    def is_whole(self, result: RunResult) -> bool:
+    def is_whole(self, result: RunResult, shelf: str = "runs") -> bool:
         """Class scores may be left out, but not damaged."""
-        path = _scores_path(self.path(result))
-        return not path.exists() or self.scores(result) is not None
+        if not (path := _scores_path(self.path(result, shelf))).exists():
+            return True
+        scores = self.scores(result, shelf)
+        if not (whole := scores is not None and checksum(scores) == result.scores_crc32):
+            log.warning("'%s' is damaged, so its run is trained again.", path)
+        return whole
 
     def gold(self, fingerprint: str) -> list[StoredLabel] | None:
         path = self._gold_path(fingerprint)
@@ -136,6 +142,10 @@ class ResultFolder:
                 f"Results cannot be written to '{self.root}': {error.strerror}. Put that right, "
                 "or choose another folder with --out."
             ) from error
+
+
+def checksum(scores: Scores) -> int:
+    return zlib.crc32(scores.astype("<f4").tobytes())
 
 
 def _scores_path(path: Path) -> Path:

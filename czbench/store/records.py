@@ -119,6 +119,7 @@ class RunResult(_Record):
     added_metrics: dict[str, AddedMetric] = Field(default={}, description="By spec.")
     dev: Evaluation = Field(description="Scored against the dev labels as the model saw them.")
     test: Evaluation
+    scores_crc32: int = Field(description="Of the values in the file of class scores.")
 
     @model_validator(mode="after")
     def _is_complete(self) -> Self:

@@ -73,6 +73,20 @@ def test_a_damaged_state_is_not_trusted(monkeypatch):
     assert "resumed_after_epoch" not in assert_same("calm", "results").details
 
 
+def test_two_trainings_in_one_run_keep_apart(monkeypatch):
+    monkeypatch.setattr(resuming, "SECONDS_BETWEEN_SAVES", 0)
+    split, task = czbench.make_split(corpus := czbench.load_corpus("demo")), corpus.task
+
+    def resumes(dropout, dev):
+        context = czbench.ModelContext(task, 0, unfinished=Path("state"))
+        model = czbench.make_model(f"mlp:hidden=[8]:epochs=2:dropout={dropout}")
+        model.fit(split.train, dev, context)
+        return "resumed_after_epoch" in context.details
+
+    fits = (0.9, split.dev), (0.1, split.dev), (0.1, split.dev.take([0, 1])), (0.9, split.dev)
+    assert [resumes(*fit) for fit in fits] == [False, False, False, True]
+
+
 def test_after_a_real_kill(plugin, cli):
     file = plugin("""
         from czbench_models.words.plugins import Mlp

@@ -15,7 +15,17 @@ import pytest
 
 import czbench
 from czbench.execute.cluster import dispatch
-from support import PROBE, alive, facebook_files, outcomes, started, stored, wait_for, write_files
+from support import (
+    PROBE,
+    alive,
+    facebook_files,
+    held,
+    outcomes,
+    started,
+    stored,
+    wait_for,
+    write_files,
+)
 
 
 class Cluster:
@@ -73,10 +83,6 @@ def test_results_equal_the_local_ones(cluster, cli):
     assert cli("verify").status == 0
 
 
-def held():
-    return [tuple(map(int, file.name.split("-")[1:])) for file in Path().glob("holding-*")]
-
-
 def test_a_worker_that_is_killed_midway_loses_nothing(cluster, cli, plugin):
     cluster.add((1, {}), (1, {}))
     study = "run", "-d", "demo", "-m", "probe", "--seeds", "3", "--plugin", plugin(PROBE)
@@ -84,20 +90,59 @@ def test_a_worker_that_is_killed_midway_loses_nothing(cluster, cli, plugin):
     Path("hold").touch()
     process = started(*study, "--cluster", cluster.address)
     (worker, child), _ = wait_for(lambda: len(held()) == 2 and held())
+    assert len(seat_processes(cluster)) == 2
     os.kill(worker, signal.SIGKILL)
     wait_for(lambda: child not in [one.pid for p in cluster.processes for one in alive(p.pid)])
     Path("hold").unlink()
     assert "is gone" in process.communicate(timeout=90)[1]
     assert (process.returncode, outcomes()) == (0, outcomes("local"))
-    seats = {run.details["parent"] for run in stored()}
-    assert all(
-        "LokyProcess" not in str(c.cmdline()) for s in seats for c in psutil.Process(s).children()
-    )
+    assert not seat_processes(cluster)
+
+
+def seat_processes(cluster):
+    every = [one for process in cluster.processes for one in alive(process.pid)]
+    return [one for one in every if "LokyProcess" in str(one.cmdline())]
+
+
+def short_lease():
+    Path("sitecustomize.py").write_text("import czbench.execute.cluster.remote as r; r._LEASE = 3")
+    return {"PYTHONPATH": f"{Path.cwd()}:{os.environ.get('PYTHONPATH', '')}"}
+
+
+def test_a_worker_that_hangs_for_a_while_costs_no_run(cluster, cli, plugin):
+    cluster.add((1, short_lease()), (1, short_lease()))
+    study = "run", "-d", "demo", "-m", "probe", "--plugin", plugin(PROBE)
+    cli(*study, "--out", "local")
+    Path("hold").touch()
+    process = started(*study, "--cluster", cluster.address)
+    (frozen, _), (_, other) = wait_for(lambda: len(held()) == 2 and held())
+    os.kill(frozen, signal.SIGSTOP)
+    time.sleep(5)
+    assert other in [one.pid for one in seat_processes(cluster)]
+    os.kill(frozen, signal.SIGCONT)
+    process.send_signal(signal.SIGSTOP)
+    wait_for(lambda: not psutil.pid_exists(other))
+    process.send_signal(signal.SIGCONT)
+    Path("hold").unlink()
+    errors = process.communicate(timeout=90)[1]
+    assert (process.returncode, outcomes()) == (0, outcomes("local")), errors
+
+
+def test_a_gpu_that_joins_late_strands_no_run(cluster, plugin):
+    cluster.add((1, {"CUDA_VISIBLE_DEVICES": ""}))
+    Path("hold").touch()
+    study = "run -d demo -m heavy -p typos:rate=0.1,0.2 --folds 0,1".split()
+    process = started(*study, "--plugin", plugin(PROBE), "--cluster", cluster.address)
+    wait_for(held)
+    cluster.add((1, {"CUDA_VISIBLE_DEVICES": "0"}))
+    wait_for(lambda: len(held()) == 2)
+    Path("hold").unlink()
+    process.communicate(timeout=60)
+    assert sorted(run.details["gpu"] for run in stored()) == ["", "", "0", "0"]
 
 
 def test_a_caller_that_is_killed_leaves_no_run_behind(cluster, plugin):
-    Path("sitecustomize.py").write_text("import czbench.execute.cluster.remote as r; r._LEASE = 3")
-    cluster.add((1, {"PYTHONPATH": f"{Path.cwd()}:{os.environ.get('PYTHONPATH', '')}"}))
+    cluster.add((1, short_lease()))
     Path("hold").touch()
     process = started(
         "run", "-d", "demo", "-m", "probe", "--plugin", plugin(PROBE), "--cluster", cluster.address
@@ -108,7 +153,8 @@ def test_a_caller_that_is_killed_leaves_no_run_behind(cluster, plugin):
 
 
 def test_one_heavy_run_a_gpu_with_its_share_of_the_cores(cluster, plugin):
-    cluster.add((4, {"CUDA_VISIBLE_DEVICES": "0,1"}), (1, {"CUDA_VISIBLE_DEVICES": ""}))
+    """Two workers see the same two GPUs, and one has none."""
+    cluster.add(*[(4, {"CUDA_VISIBLE_DEVICES": "0,1"})] * 2, (1, {"CUDA_VISIBLE_DEVICES": ""}))
     request = {"models": "heavy:pause=0.3", "seeds": 2, "plugins": plugin(PROBE)}
     czbench.run(datasets="demo", cluster=cluster.address, **request)
     runs = sorted(
@@ -163,91 +209,3 @@ def test_no_worker_or_no_scheduler_is_not_waited_for(cluster, cli, monkeypatch):
     assert "has had no worker" in cli(*study).err
     cluster.close()
     assert "No Dask scheduler answers" in cli(*study).err
-
-
-CONFIG = """
-system = "{}"
-cores = 8
-memory_gb = 32
-gpus = 1
-queue = "gpu"
-account = "X-1"
-prologue = ["module add python"]
-"""
-DIRECTIVES = {
-    "pbs": [
-        "#PBS -l select=1:ncpus=8:mem=32gb:ngpus=1",
-        "#PBS -l walltime=24:00:00",
-        "#PBS -q gpu",
-        "#PBS -A X-1",
-    ],
-    "slurm": [
-        "#SBATCH --cpus-per-task=8",
-        "#SBATCH --mem=32G",
-        "#SBATCH --gres=gpu:1",
-        "#SBATCH -t 24:00:00",
-        "#SBATCH -p gpu",
-        "#SBATCH -A X-1",
-    ],
-}
-
-
-@pytest.mark.parametrize("system", DIRECTIVES)
-def test_the_job_script(system, cli, monkeypatch):
-    monkeypatch.setenv("HF_TOKEN", "hf_secret")
-    monkeypatch.setenv("CZBENCH_DATA", "/data/a b")
-    Path("cluster.toml").write_text(CONFIG.format(system))
-    script = czbench.job_script("cluster.toml")
-    lines = script.splitlines()
-    assert {*DIRECTIVES[system], "module add python", "export CZBENCH_DATA='/data/a b'"} <= {*lines}
-    assert "--nthreads 8" in lines[-1]
-    assert "hf_secret" not in script
-    subprocess.run(["bash", "-n"], input=script, text=True, check=True)
-    assert script in cli("run", "demo", "--cluster", "cluster.toml", "--dry-run").err
-
-
-@pytest.mark.parametrize(
-    ("config", "message"),
-    [('system = "slurm"\ngpu = 1', "Did you mean 'gpus'"), ("jobs = 2", "system: Field required")],
-)
-def test_a_bad_config_is_named(config, message, cli):
-    Path("cluster.toml").write_text(config)
-    assert message in cli("run", "demo", "--cluster", "cluster.toml").err
-
-
-@pytest.mark.parametrize(
-    ("system", "submit", "cancel"), [("slurm", "sbatch", "scancel"), ("pbs", "qsub", "qdel")]
-)
-def test_a_queue_that_runs_its_scripts_here_and_ends_a_job_early(
-    system, submit, cancel, cli, plugin, tmp_path
-):
-    programs = {
-        submit: '#!/bin/bash\ncp "$1" job-$$.sh\n'
-        "setsid bash job-$$.sh >job-$$.log 2>&1 &\necho $! | tee -a jobs",
-        cancel: "#!/bin/bash\nkill -9 -- -$1",
-    }
-    for file in write_files(tmp_path / "bin", programs).iterdir():
-        file.chmod(0o755)
-    Path("cluster.toml").write_text(
-        f'system = "{system}"\ncores = 1\nhost = "127.0.0.1"\ninterface = "lo"'
-    )
-    study = "run", "-d", "demo", "-m", "probe", "--plugin", plugin(PROBE)
-    cli(*study, "--out", "local")
-    Path("hold").touch()
-    variables = os.environ | {"PATH": f"{tmp_path}/bin:{os.environ['PATH']}"}
-    process = started(*study, "--cluster", "cluster.toml", env=variables)
-    try:
-        wait_for(held)
-        os.killpg(int(Path("jobs").read_text()), signal.SIGKILL)
-        time.sleep(0.2)
-        Path("hold").unlink()
-        errors = process.communicate(timeout=90)[1]
-        assert (process.returncode, outcomes()) == (0, outcomes("local")), errors
-        jobs = list(map(int, Path("jobs").read_text().split()))
-        assert len(jobs) == 2
-        assert "tls://127.0.0.1" in next(Path().glob("job-*.sh")).read_text()
-        wait_for(lambda: not any(map(alive, jobs)), 10)
-    finally:
-        for session in process.pid, *map(int, Path("jobs").read_text().split()):
-            for one in alive(session):
-                one.kill()

@@ -132,7 +132,10 @@ def test_two_commands_write_to_one_folder(study, cli):
 
 
 @pytest.mark.parametrize("pattern", ["runs/**/fold2*.json", "gold/*.json", "runs/**/fold2*.npy"])
-@pytest.mark.parametrize("damage", [lambda data: data[:-20], lambda data: bytes(len(data))])
+@pytest.mark.parametrize(
+    "damage",
+    [lambda data: data[:-20], lambda data: bytes(len(data)), lambda data: data[:-20] + bytes(20)],
+)
 def test_a_corrupt_result_file_is_made_again(study, cli, pattern, damage):
     cli(*study, "--jobs", "1")
     wanted, file = outcomes(), next(Path("results").glob(pattern))
@@ -168,8 +171,11 @@ def test_a_cut_off_or_corrupted_download_is_fetched_again(server, plugin, cli):
     assert cli(*study).status == 0
     archive = next(Path("cache/posts").glob("*.zip"))
     archive.write_bytes(archive.read_bytes()[:-30])
+    changed = archive.read_bytes()
+    assert "is not as it was downloaded" in cli(*study, "--offline").err
     assert "0 trained, 10 reused" in cli(*study).err
     assert server.requests == 3
+    assert next(archive.parent.glob(".changed-*")).read_bytes() == changed
 
 
 def test_a_corrupt_cache_entry_changes_nothing(cli):

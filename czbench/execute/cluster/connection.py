@@ -5,7 +5,7 @@ import re
 import shutil
 import tempfile
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
@@ -14,6 +14,7 @@ from typing import Any
 from czbench.data.downloads import cache_folder
 from czbench.errors import InputError, summary
 from czbench.execute.cluster.config import Queue
+from czbench.execute.cluster.queueing import Submissions
 
 _ADDRESS = re.compile(r"\w+://.+|[\w.-]+:\d+")
 _CONNECTING = 10
@@ -22,13 +23,7 @@ _CONNECTING = 10
 @dataclass(frozen=True)
 class Connection:
     client: Any
-    queue: Queue | None = None
-    cluster: Any = None
-
-    def ask_for_jobs(self, needed: int) -> None:
-        """Also in the place of those whose walltime ran out."""
-        if self.queue:
-            self.cluster.scale(jobs=min(needed, self.queue.jobs))
+    submissions: Submissions | None
 
 
 def queue_of(cluster: str | Path) -> Queue | None:
@@ -41,11 +36,9 @@ def queue_of(cluster: str | Path) -> Queue | None:
 @contextmanager
 def connect(cluster: str | Path) -> Iterator[Connection]:
     queue = queue_of(cluster)
-    import dask
     from distributed import Client
 
     with ExitStack() as stack:
-        stack.enter_context(dask.config.set({"distributed.deploy.lost-worker-timeout": "5s"}))
         own = queue and stack.enter_context(_started(queue))
         try:
             client = Client(own or str(cluster), timeout=_CONNECTING, set_as_default=False)
@@ -54,7 +47,8 @@ def connect(cluster: str | Path) -> Iterator[Connection]:
                 f"No Dask scheduler answers at {cluster} ({summary(error)})."
             ) from error
         stack.callback(client.close)
-        yield Connection(client, queue, own)
+        jobs = stack.enter_context(closing(Submissions(queue, own))) if queue else None
+        yield Connection(client, jobs)
 
 
 @contextmanager

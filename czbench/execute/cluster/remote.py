@@ -12,11 +12,13 @@ from pathlib import Path
 from typing import Any
 
 from czbench.data.downloads import OFFLINE
-from czbench.execute.machine import free_memory, gpus
+from czbench.execute.machine import free_memory, gpu_identities
 from czbench.execute.seat import Seat, Share
 
 # A caller that has not asked for so many seconds is gone, and its processes are stopped.
 _LEASE = 30
+# What a call that was stopped in this way gives, should the caller come back.
+LAPSED = "lapsed"
 
 
 @dataclass(frozen=True)
@@ -38,18 +40,18 @@ _gpu_locks: dict[str, threading.Lock] = defaultdict(threading.Lock)  # across ca
 _lock = threading.RLock()
 
 
-def facts() -> tuple[int, list[str]]:
-    return free_memory(), list(gpus())
+def facts() -> tuple[int, dict[str, str]]:
+    return free_memory(), gpu_identities()
 
 
 def work(caller: Caller, number: int, share: Share, heavy: bool, call: bytes) -> Any:
     with _gpu_locks[share.gpu] if heavy and share.gpu else nullcontext():
         with _lock:
             seat = _seat(caller, number, share)
-            future = seat.submit(call)
+            guest, future = _guests[caller.name], seat.submit(call)
         future.exception()
         with _lock:
-            return seat.outcome(future)
+            return seat.outcome(future) if _guests.get(caller.name) is guest else LAPSED
 
 
 def _seat(caller: Caller, number: int, share: Share) -> Seat:

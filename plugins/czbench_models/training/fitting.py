@@ -50,7 +50,8 @@ def fit_network(
     context.note(**network.hardware.facts(), epochs=recipe.epochs, batch_size=recipe.batch_size)
     dev_inputs = predictor.encode(dev.texts)
     held_out = Encoded(dev_inputs.texts, dev.labels, dev_inputs.gather)
-    train(network, Encoded(inputs.texts, inputs.spread(data.labels)), held_out, recipe, context)
+    taught = Encoded(inputs.texts, inputs.spread(data.labels))
+    train(network, taught, held_out, recipe, context, repr(options))
 
 
 def arrays_of(network: Network, part: nn.Module) -> State:

@@ -13,12 +13,15 @@ from czbench_models.training.stepper import Encoded, Stepper
 
 
 def train(
-    network: Network, data: Encoded, dev: Encoded, recipe: Recipe, context: ModelContext
+    network: Network, data: Encoded, dev: Encoded, recipe: Recipe, context: ModelContext, about: str
 ) -> None:
-    """Train `network`, and leave it with the weights of its best epoch on dev."""
+    """Train `network`, and leave it with the weights of its best epoch on dev.
+
+    `about` is whatever else the training depends on, such as the model's options.
+    """
     steps = recipe.steps_per_epoch(len(data.texts))
     epochs = _epochs(len(data.texts), recipe, context.random("batches"))
-    resumer, first = Resumer(network, data, recipe, context), 1 - recipe.frozen_epochs
+    resumer, first = Resumer(network, (data, dev), recipe, context, about), 1 - recipe.frozen_epochs
     # Frozen epochs come before `epochs` and are numbered up to 0.
     at, stepper = resumer.load() or (Standing(first - 1), None)
     for batches in itertools.islice(epochs, at.epoch + 1 - first, recipe.epochs + 1 - first):

@@ -5,7 +5,7 @@ import json
 import logging
 import time
 import zlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
@@ -38,19 +38,26 @@ class Standing:
 
 
 class Resumer:
+    """`about` tells apart the trainings of one run, of which a wrapper makes several."""
+
     def __init__(
-        self, network: Network, data: Encoded, recipe: Recipe, context: ModelContext
+        self,
+        network: Network,
+        parts: Sequence[Encoded],
+        recipe: Recipe,
+        context: ModelContext,
+        about: str,
     ) -> None:
-        self._network, self._context, self._data, self._recipe = network, context, data, recipe
+        self._network, self._context, self._parts, self._recipe = network, context, parts, recipe
+        # Other hardware rounds differently.
+        self._about = repr((about, context.seed, asdict(recipe), network.hardware.facts()))
         self._started = self._saved = time.perf_counter()
 
     def _name(self) -> str:
-        """A wrapper trains several times in one run, and other hardware rounds differently."""
-        digest = hashlib.sha256(
-            repr((asdict(self._recipe), self._network.hardware.facts())).encode()
-        )
-        for text, label in zip(self._data.texts, self._data.labels, strict=True):
-            digest.update(text.numpy().tobytes() + np.asarray(label).tobytes())
+        digest = hashlib.sha256(self._about.encode())
+        for part in self._parts:
+            for values in (*(text.numpy() for text in part.texts), *part.labels):
+                digest.update(np.asarray(values).tobytes() + b"|")
         return f"{digest.hexdigest()[:32]}.safetensors"
 
     def save(self, standing: Standing, stepper: Stepper) -> None:
