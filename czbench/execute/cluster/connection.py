@@ -63,10 +63,20 @@ def _started(queue: Queue) -> Iterator[Any]:
         tempfile.TemporaryDirectory(dir=cache_folder(), prefix=".keys-") as keys,
         kind(
             **queue.job_settings(),
-            security=True,
-            shared_temp_directory=keys,
+            security=_security(Path(keys).absolute()),
             scheduler_options=scheduler | ({"host": queue.host} if queue.host else {}),
             silence_logs=logging.CRITICAL,
         ) as cluster,
     ):
         yield cluster
+
+
+def _security(folder: Path) -> Any:
+    """New keys, with the workers' in files that last as long as the folder."""
+    from distributed import Security
+
+    security = Security.temporary()
+    for name in "tls_ca_file", "tls_worker_key", "tls_worker_cert":
+        (file := folder / name).write_text(getattr(security, name))
+        setattr(security, name, str(file))
+    return security

@@ -12,8 +12,9 @@ from czbench.plugins.registry import Registry
 from czbench.reports.charts import charts_of
 from czbench.reports.details import per_class
 from czbench.reports.drawing import inline_svg
-from czbench.reports.layout import Table, flags, percent, protocol_of, title_of
+from czbench.reports.layout import Table, flags, percent, protocol_of
 from czbench.reports.overall import overall
+from czbench.reports.published import published
 from czbench.reports.row import Row, by_protocol
 from czbench.reports.tables import tables_of
 
@@ -51,20 +52,8 @@ def _section(rows: Sequence[Row], registry: Registry) -> dict[str, Any]:
         "range": (min(row.low for row in rows), max(row.high for row in rows)),
         # matplotlib escapes the text that it writes into an SVG.
         "charts": [(chart, Markup(inline_svg(chart))) for chart in charts_of(rows)],
-        "published": _published(rows[0], registry),
+        "published": published(rows[0], registry),
     }
-
-
-def _published(row: Row, registry: Registry) -> Table | None:
-    plugins = [one.target for one in registry.of_kind("dataset") if one.name == row.dataset_name]
-    body = [
-        [one.system, title_of(one.metric), percent(one.score), one.protocol, one.source]
-        for plugin in plugins
-        for one in plugin.published_scores
-    ]
-    note = "czbench did not measure these. Their protocols differ from the one above."
-    header = ["System", "Metric", "Score", "Protocol", "Source"]
-    return Table("Published figures", header, body, [note]) if body else None
 
 
 def _details(row: Row) -> dict[str, Any]:
