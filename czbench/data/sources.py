@@ -25,9 +25,9 @@ def locate(dataset: DownloadedDataset) -> Path:
             raise InputError(f"There is no '{dataset.path}', the path given for {dataset.name}.")
         return path
     folders = places(dataset.name)
-    for file in list(folders[-1].glob("[!.]*")):
-        set_aside_if_changed(file)
     for folder in folders:
+        for file in list(folder.glob("[!.]*")) if folder == folders[-1] else ():
+            set_aside_if_changed(file)
         if any(folder.glob("[!.]*")):
             return folder
     by_hand = (

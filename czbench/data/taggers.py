@@ -32,9 +32,13 @@ def tagger_revision(path: str | Path | None) -> str:
 
 def _find_official() -> Path | None:
     """By its name alone, so that no other tagger in these folders stands in for it."""
-    set_aside_if_changed(places("morphodita")[-1] / f"{_NAME}.tagger")
-    folders = [folder / inner for folder in places("morphodita") for inner in (".", _NAME)]
-    return next((file for one in folders if (file := one / f"{_NAME}.tagger").is_file()), None)
+    folders = places("morphodita")
+    for file in (one / inner / f"{_NAME}.tagger" for one in folders for inner in (".", _NAME)):
+        if file.parent == folders[-1]:
+            set_aside_if_changed(file)
+        if file.is_file():
+            return file
+    return None
 
 
 def _get_official() -> Path:

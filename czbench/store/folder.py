@@ -11,7 +11,6 @@ from contextlib import contextmanager, suppress
 from os.path import expanduser
 from pathlib import Path
 from typing import Self, TypeVar
-from zipfile import BadZipFile
 
 import numpy as np
 from pydantic import BaseModel, ValidationError
@@ -88,7 +87,7 @@ class ResultFolder:
         """The class scores of the test documents, unless that file was left out."""
         try:
             return np.asarray(np.load(_scores_path(self.path(result, shelf)), allow_pickle=False))
-        except (OSError, ValueError, EOFError, BadZipFile):
+        except Exception:  # NumPy raises many kinds for a damaged file
             return None
 
     def is_whole(self, result: RunResult, shelf: str = "runs") -> bool:

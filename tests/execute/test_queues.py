@@ -73,7 +73,9 @@ def jobs():
 
 @pytest.fixture
 def queue(tmp_path, monkeypatch):
-    def install(system, submit=RUN_HERE, cancel="kill -9 -- -$1", status="echo waiting", more=""):
+    def install(
+        system, submit=RUN_HERE, cancel="kill -9 -- -$1 || true", status="echo waiting", more=""
+    ):
         scripts = (f"#!/bin/bash\n{text}" for text in (submit, cancel, status))
         for file in write_files("bin", dict(zip(COMMANDS[system], scripts, strict=True))).iterdir():
             file.chmod(0o755)
@@ -123,9 +125,31 @@ def test_a_job_that_never_joins_is_reported(system, status, queue, cli, monkeypa
     assert (ran.status, ran.err.count("ended before its worker joined")) == (2, 2)
 
 
+def test_a_worker_that_dies_of_its_check_is_not_replaced_for_ever(queue, cli, plugin):
+    queue("slurm")
+    file = plugin("""
+        class Fatal(Model):
+            name = "fatal"
+            def fit(self, train, dev, context):
+                pass
+            def prepare(self):
+                os.killpg(0, 9)
+    """)
+    ran = cli(*STUDY[:4], "fatal", *STUDY[5:], "--plugin", file)
+    assert (ran.status, "died while it was checked" in ran.err, len(jobs())) == (2, True, 1)
+
+
+def test_a_later_refusal_is_tried_again(queue, cli, monkeypatch):
+    monkeypatch.setattr(queueing, "_SECONDS_BETWEEN_QUESTIONS", 0)
+    submit = "echo x >> tries; n=$(wc -l < tries); echo $n; [ $n != 2 ]"
+    queue("slurm", submit=submit, cancel="true", status="true", more="jobs = 2")
+    ran = cli(*STUDY)
+    assert ("is asked again later" in ran.err, "Job 3 is in the queue" in ran.err) == (True, True)
+
+
 def test_a_job_with_no_gpu_is_reported_and_cancelled(queue, cli):
     queue("slurm", more="gpus = 1")
-    ran = cli(*STUDY)
+    ran = cli(*STUDY[:4], "mlp", *STUDY[5:])
     assert (ran.status, "it has 0 of 1 GPUs" in ran.err, len(jobs())) == (2, True, 1)
     wait_for(lambda: not any(map(alive, jobs())), 10)
 

@@ -145,13 +145,18 @@ class _Dispatcher:
                 self._seen = set(news)
 
     def _admit(self, address: str, about: Mapping[str, Any]) -> None:
+        name, heavy = str(about["name"]), next(iter(self._backlogs))
+        if self._queue and name not in self._queue:  # its job has been cancelled
+            return
         one = self._members[address] = Member(
-            address, str(about["name"]), about["host"], about["nthreads"]
+            address, name, about["host"], about["nthreads"], heavy
         )
         self._submit(one, 0, None, "facts")
         threading.Thread(target=self._watch, args=(one,), daemon=True).start()
 
     def _drop(self, one: Member) -> Iterator[tuple[Job, Failed]]:
+        if self._queue and one.problems.keys() != self._backlogs.keys():
+            self._queue.give_up(one.name, "its worker died while it was checked; see its log")
         self._dismiss(one)
         for future, _ in one.busy.values():
             future.cancel()
@@ -209,8 +214,10 @@ class _Dispatcher:
         neighbours = sum(other.host == one.host for other in self._members.values())
         # A queue gives each job memory of its own.
         one.memory, one.visible = memory // (1 if self._queue else neighbours), gpus
-        if self._queue and len(gpus) < (asked := self._queue.queue.gpus):
-            self._refuse(one, f"it has {len(gpus)} of {asked} GPUs", everything=True)
+        if self._queue:
+            if len(gpus) < (asked := self._queue.queue.gpus):
+                self._refuse(one, f"it has {len(gpus)} of {asked} GPUs", everything=True)
+            one.most_gpus = asked
 
     def _refuse(self, one: Member, reason: str, everything: bool) -> None:
         if reason.startswith("ModuleNotFoundError"):
