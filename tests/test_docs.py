@@ -52,7 +52,8 @@ def surroundings(monkeypatch, tmp_path, real_data, tagger):
 
 
 METRIC = """
-import datasets, evaluate
+import datasets
+import evaluate
 class Count(evaluate.Metric):
     def _info(self):
         kinds = dict.fromkeys(["predictions", "references"], datasets.Value("int32"))
@@ -120,6 +121,8 @@ class Reader:
 )
 def test_the_examples_run(page, cli, capsys, surroundings):
     reader = Reader(cli, capsys)
+    if page.name == "ci.md":  # which is for a reader who has a model
+        reader.sh("czbench new model my-model\npip install -e czbench-my-model")
     for language, text in blocks(page):
         getattr(reader, language, lambda _: None)(text)
     assert reader.steps

@@ -39,7 +39,7 @@ def set_aside_if_changed(file: Path) -> None:
     problem = f"'{file}' is not as it was downloaded"
     if is_offline():
         raise InputError(f"{problem}. Fetch it again, or delete '{mark}' if it is your own copy.")
-    aside = file.with_name(f".changed-{file_digest(file)[:8]}-{file.name}")
+    aside = file.with_name(f".{file.name}.changed-{file_digest(file)[:8]}")
     log.warning("%s, and is fetched again. It is kept as '%s'.", problem, aside.name)
     with suppress(FileNotFoundError):  # another command was quicker
         file.replace(aside)

@@ -2,7 +2,6 @@
 
 import os
 import pickle
-import warnings
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass, field
@@ -45,10 +44,10 @@ class Seat:
     def _start(self) -> None:
         import loky
 
-        # loky replaces a worker whose memory has grown, which loses nothing but its caches.
-        warnings.filterwarnings("ignore", "A worker stopped while some jobs")
         context = loky.backend.get_context("loky")
         variables = dict.fromkeys(THREAD_VARIABLES, str(self.share.threads)) | dict(self.variables)
+        # Or loky would replace a worker whose memory grew, with its features and trained model.
+        variables["LOKY_MAX_MEMORY_LEAK_SIZE"] = "1e18"
         if self.share.gpu is not None:
             variables["CUDA_VISIBLE_DEVICES"] = self.share.gpu
         self._pipe, sender = context.Pipe(duplex=False)

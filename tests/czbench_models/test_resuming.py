@@ -83,7 +83,7 @@ def test_two_trainings_in_one_run_keep_apart(monkeypatch):
         model.fit(split.train, dev, context)
         return "resumed_after_epoch" in context.details
 
-    fits = (0.9, split.dev), (0.1, split.dev), (0.1, split.dev.take([0, 1])), (0.9, split.dev)
+    fits = (0.9, split.dev), (0.1, split.dev), (0.1, split.dev.take(np.arange(2))), (0.9, split.dev)
     assert [resumes(*fit) for fit in fits] == [False, False, False, True]
 
 

@@ -80,8 +80,8 @@ def test_predict_gives_tokens_tags_and_entities(cli):
     assert "Jedu do Brna.,O|O|B-G|O," in cli("predict", "model", "new.txt").out
 
 
-def test_a_bilstm_tags_better_than_a_list_of_words():
-    models = ["bilstm:units=32:dimensions=32", "majority"]
-    own, floor = czbench.run(datasets="demo-ner", models=models, folds=[0, 1], jobs=1).rows
-    assert own.dev_score > floor.dev_score > 0.2
-    assert 100 < own.unknown_words < 400
+def test_a_bilstm_tags_better_than_a_list_of_words(cnec):
+    models = ["bilstm:units=48:dimensions=48:epochs=4", "majority"]
+    own, floor = czbench.run(datasets=cnec, models=models, jobs=1).rows
+    assert own.dev_score > floor.dev_score > 0.3
+    assert own.unknown_words == 3211

@@ -39,7 +39,12 @@ def trained(dev_scores=None, **settings):
 
     context.score = score
     train(
-        network, DATA, DATA, Recipe(**{"batch_size": 4, "learning_rate": 0.1} | settings), context
+        network,
+        DATA,
+        DATA,
+        Recipe(**{"batch_size": 4, "learning_rate": 0.1} | settings),
+        context,
+        "",
     )
     return network, context, weights
 

@@ -5,7 +5,7 @@ from torch.nn import functional
 
 import czbench
 from czbench import ModelContext
-from czbench_models.words.networks import _Bag, _Convolution
+from czbench_models.words.networks import _Bag, _Convolution, _Embedding
 from czbench_models.words.plugins import Cnn, Mlp
 from czbench_models.words.vocabulary import Vocabulary, words_of
 
@@ -33,10 +33,10 @@ def test_the_bag_is_a_dense_layer_on_binary_features():
 
 def test_the_convolution_equals_torchs_own():
     torch.manual_seed(0)
-    body = _Convolution(9, Cnn(dimensions=5, kernels=4, kernel_size=3))
+    body = _Convolution(_Embedding(9, 5), Cnn(dimensions=5, kernels=4, kernel_size=3))
 
     def plainly(text):
-        signals = functional.pad(body.rows[text].T[:, None], (0, 2))
+        signals = functional.pad(body.embedding.rows[text].T[:, None], (0, 2))
         found = functional.conv1d(signals, body.kernels.weight[:, None], body.kernels.bias)
         return found.amax(dim=-1).flatten().relu()
 

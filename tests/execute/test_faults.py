@@ -175,7 +175,7 @@ def test_a_cut_off_or_corrupted_download_is_fetched_again(server, plugin, cli):
     assert "is not as it was downloaded" in cli(*study, "--offline").err
     assert "0 trained, 10 reused" in cli(*study).err
     assert server.requests == 3
-    assert next(archive.parent.glob(".changed-*")).read_bytes() == changed
+    assert next(archive.parent.glob(".*.changed-*")).read_bytes() == changed
 
 
 def test_a_corrupt_cache_entry_changes_nothing(cli):

@@ -2,8 +2,6 @@ import getpass
 import json
 import shlex
 import signal
-import subprocess
-import sys
 import time
 from pathlib import Path
 from types import SimpleNamespace
@@ -14,7 +12,7 @@ import pytest
 import czbench
 from czbench.execute.progress import Forecast
 from czbench.plan import identity
-from support import facebook_files, snapshot, stored, write_files
+from support import facebook_files, snapshot, started, stored, write_files
 
 TOY = """
     import time
@@ -113,17 +111,32 @@ def test_a_failed_run_is_reported_and_stops_no_other(cli, plugin, fault, jobs, m
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
 def test_stopping_the_command_leaves_no_worker_and_keeps_finished_runs(plugin, stop):
     words = "run -d demo -m toy:does=nothing,sleep --folds 0,1 --jobs 2".split()
-    command = [sys.executable, "-m", "czbench", *words, "--plugin", plugin(TOY)]
-    with subprocess.Popen(command, stderr=subprocess.DEVNULL) as process:
+    with started(*words, "--plugin", plugin(TOY)) as process:
         while len(list(Path().glob("*.pid"))) < 2 or len(stored()) < 2:
             assert process.poll() is None
             time.sleep(0.05)
         workers = [psutil.Process(int(path.stem)) for path in Path().glob("*.pid")]
         process.send_signal(stop)
+        process.communicate()
     _, alive = psutil.wait_procs(workers, timeout=4)
     assert all(worker.status() == psutil.STATUS_ZOMBIE for worker in alive)
     assert process.returncode == (130 if stop == signal.SIGINT else -stop)
     assert [run.identity.model.spec for run in stored()] == ["toy:does=nothing"] * 2
+
+
+def test_a_worker_whose_memory_grows_keeps_what_it_has(plugin):
+    file = plugin("""
+        import time
+        KEPT = []
+        class Growing(Model):
+            name = "growing"
+            def fit(self, train, dev, context):
+                KEPT.append(np.ones(50_000_000 * (len(KEPT) == 1)))
+                time.sleep(1.1 * (len(KEPT) == 2))
+                raise InputError(str(len(KEPT)))
+    """)
+    outcome = czbench.run(datasets="demo", models="growing", plugins=file)
+    assert [failure.reason for failure in outcome.failures] == list("12345")
 
 
 def test_workers_keep_to_the_threads_that_the_user_allows(plugin, monkeypatch):
