@@ -10,6 +10,7 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskID, TaskProgressColumn, TextColumn
 from rich.table import Column
 
+from czbench.execute.backlog import batches
 from czbench.execute.single import Job
 
 _LOG_EVERY = 30.0
@@ -33,16 +34,18 @@ class Forecast:
     """Time left, from the pace of each model on each dataset, as those differ a thousandfold."""
 
     def __init__(self, jobs: Sequence[Job]) -> None:
-        self._left = Counter(map(self._kind, jobs))
+        # A batch's later runs only test the model that its first has trained.
+        self._kinds = {
+            id(job): (*job.identity.specs[:2], "test" if at else "train")
+            for batch in batches(jobs)
+            for at, job in enumerate(batch)
+        }
+        self._left = Counter(self._kinds.values())
         self._finished: dict[tuple[str, ...], list[float]] = defaultdict(lambda: [0.0, 0.0])
         self._active: dict[int, _Active] = {}
 
-    @staticmethod
-    def _kind(job: Job) -> tuple[str, ...]:
-        return job.identity.specs[:2]
-
     def update(self, job: Job, share: float, now: float) -> None:
-        active = self._active.setdefault(id(job), _Active(self._kind(job), now))
+        active = self._active.setdefault(id(job), _Active(self._kinds[id(job)], now))
         if not active.share:
             active.first_step = now, share
         active.share = share

@@ -189,11 +189,21 @@ def test_results_hold_no_text_path_or_user_name(tmp_path, plugin):
         assert secret.encode() not in everything
 
 
+def jobs_of(model, trainings):
+    identity = SimpleNamespace(specs=("data", model))
+    runs = (SimpleNamespace(training=(model, one)) for one in trainings)
+    return [SimpleNamespace(identity=identity, run=run) for run in runs]
+
+
+def test_runs_that_share_a_training_are_not_forecast_as_trainings():
+    forecast = Forecast(jobs := jobs_of("slow", "aaabbb"))
+    forecast.update(jobs[0], 0, now=0)
+    forecast.finish(jobs[0], now=60)
+    assert forecast.text(now=60) == "at least 60 s left"
+
+
 def test_time_left_follows_each_models_own_pace():
-    quick, slow = (
-        [SimpleNamespace(identity=SimpleNamespace(specs=("data", model))) for _ in range(3)]
-        for model in ("quick", "slow")
-    )
+    quick, slow = jobs_of("quick", "abc"), jobs_of("slow", "abc")
     forecast = Forecast(quick + slow)
     forecast.update(quick[0], 0, now=0)
     forecast.finish(quick[0], now=1)
