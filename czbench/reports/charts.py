@@ -39,6 +39,7 @@ class Chart:
     metric: str
     series: dict[str, list[Point]]
     logarithmic: bool = False
+    colours: Sequence[int] = range(_LINES)  # of each series
 
 
 def charts_of(rows: Sequence[Row]) -> Iterator[Chart]:
@@ -134,6 +135,7 @@ def _curves(rows: Sequence[Row], curves: Sequence[Series]) -> Iterator[Chart]:
         for (role, label), group in sorted(sweeps.items(), key=lambda one: one[0][0] != "size")
         for at in range(0, len(group), _LINES)
     ]
+    models = sorted({one.model for one in curves})
     cut = f"One of the first {_CURVE_CHARTS} of {len(sheets)} such charts."
     for role, label, group in sheets[:_CURVE_CHARTS]:
         metric = title_of(rows[0].metric)
@@ -143,6 +145,9 @@ def _curves(rows: Sequence[Row], curves: Sequence[Series]) -> Iterator[Chart]:
             ]
             for one in group
         }
+        # A model keeps its colour from chart to chart, while there are enough.
+        steady = len(models) <= _LINES and len(group) > 1
+        colours = [models.index(one.model) for one in group] if steady else range(_LINES)
         if len(group) == 1:  # which leaves room for a second metric
             names = dict.fromkeys([rows[0].metric, *task_type(rows[0].task).headline[:2]])
             label, metric = f"{next(iter(series))} under {label}", "Score"
@@ -155,4 +160,4 @@ def _curves(rows: Sequence[Row], curves: Sequence[Series]) -> Iterator[Chart]:
         note = f"{label}. Bands are 95% intervals."
         caption = _caption(rows, note, cut * (len(sheets) > _CURVE_CHARTS))
         title, across = _CURVES[role]
-        yield Chart("curves", title, caption, across, metric, series, logarithmic=role == "size")
+        yield Chart("curves", title, caption, across, metric, series, role == "size", colours)

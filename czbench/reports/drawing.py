@@ -87,7 +87,8 @@ def _bars(figure: Figure, axes: Axes, chart: Chart) -> float:
 def _plot(figure: Figure, axes: Axes, chart: Chart) -> float:
     handles: list[Any] = []
     names = [_wrapped(name, 60) for name in chart.series]
-    for points, colour, marker in zip(chart.series.values(), _COLOURS, _MARKERS, strict=False):
+    for points, at in zip(chart.series.values(), chart.colours, strict=False):
+        colour, marker = _COLOURS[at], _MARKERS[at]
         x, y, low, high, _ = zip(*points, strict=True)
         if chart.kind == "curves":
             axes.fill_between(x, low, high, color=colour, alpha=0.18, linewidth=0)
