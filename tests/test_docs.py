@@ -14,7 +14,7 @@ import tiny
 from czbench_models.encoders import checkpoint
 from support import ROOT, facebook_files, write_files
 
-PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted((ROOT / "docs").glob("*.md"))]
 # These need a service, and have tests of their own against one on loopback.
 ONLY_PARSED = "rebuild-contracts", "my-contracts", "hub:path"
 QUICK_STUDIES = "demo", "advise"
@@ -138,7 +138,9 @@ def test_the_option_reference_is_current():
     assert tool["PAGE"].read_text("utf-8") == tool["page"](), "run tools/write_options.py"
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize(
+    "page", [*PAGES, ROOT / "leaderboard" / "README.md"], ids=lambda page: page.name
+)
 def test_links_lead_somewhere(page):
     for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)", page.read_text("utf-8")):
         target = page.parent / (file or page.name)

@@ -1,0 +1,32 @@
+"""Regenerate the tables in leaderboard/README.md from the runs beside it."""
+
+import re
+from pathlib import Path
+
+import czbench
+from czbench.plugins.registry import Registry
+from czbench.reports.findings import findings
+from czbench.reports.markup import markdown
+from czbench.reports.published import published
+from czbench.reports.row import by_protocol
+
+PAGE = Path(__file__).parent.parent / "leaderboard" / "README.md"
+_TABLES = re.compile(r"(?s)(?<=<!-- tables -->\n).*(?=<!-- end of tables -->)")
+
+
+def tables() -> str:
+    rows = czbench.load_results(PAGE.parent)
+    parts = [czbench.report([row for row in rows if row.is_choice], "markdown")]
+    for own in by_protocol(rows):
+        parts += map(markdown, filter(None, [findings(own), published(own[0], Registry())]))
+    every = czbench.report([row for row in rows if not row.is_choice], "markdown")
+    parts.append(f"<details><summary>Every point of the curves</summary>\n\n{every}\n\n</details>")
+    return "\n\n".join(parts)
+
+
+def page() -> str:
+    return _TABLES.sub(lambda _: f"\n{tables()}\n\n", PAGE.read_text("utf-8"))
+
+
+if __name__ == "__main__":
+    PAGE.write_text(page(), "utf-8")
