@@ -20,9 +20,17 @@ def seal(folder: Path, files: list[Path]) -> None:
     write_whole(folder / _SEAL, json.dumps({one.name: file_digest(one) for one in files}).encode())
 
 
-def is_sound(folder: Path) -> bool:
+def _sealed(folder: Path) -> dict[str, str] | None:
     try:
-        digests = dict(json.loads((folder / _SEAL).read_bytes()))
+        return dict(json.loads((folder / _SEAL).read_bytes()))
+    except (OSError, ValueError, TypeError):
+        return None
+
+
+def is_sound(folder: Path) -> bool:
+    if (digests := _sealed(folder)) is None:
+        return False
+    try:
         return all(file_digest(folder / name) == digest for name, digest in digests.items())
     except (OSError, ValueError, TypeError, InputError):
         return False
@@ -30,16 +38,13 @@ def is_sound(folder: Path) -> bool:
 
 def set_aside_if_changed(file: Path) -> None:
     """A download that differs from its seal is damaged, or was replaced. It is never deleted."""
-    try:
-        sealed = dict(json.loads((mark := file.parent / _SEAL).read_bytes())).get(file.name)
-    except (OSError, ValueError, TypeError):
-        return
-    if not (sealed and file.is_file()) or file_digest(file) == sealed:
+    sealed, mark = (_sealed(file.parent) or {}).get(file.name), file.parent / _SEAL
+    if not (sealed and file.is_file()) or (digest := file_digest(file)) == sealed:
         return
     problem = f"'{file}' is not as it was downloaded"
     if is_offline():
         raise InputError(f"{problem}. Fetch it again, or delete '{mark}' if it is your own copy.")
-    aside = file.with_name(f".{file.name}.changed-{file_digest(file)[:8]}")
+    aside = file.with_name(f".{file.name}.changed-{digest[:8]}")
     log.warning("%s, and is fetched again. It is kept as '%s'.", problem, aside.name)
     with suppress(FileNotFoundError):  # another command was quicker
         file.replace(aside)

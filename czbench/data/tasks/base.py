@@ -83,8 +83,8 @@ class Task(ABC):
     def _listed(label: Any) -> Iterable[Any]:
         """The class names in one document's label."""
 
-    @abstractmethod
-    def _from_numbers(self, numbers: Sequence[Sequence[int]]) -> Labels: ...
+    def _from_numbers(self, numbers: Sequence[Sequence[int]]) -> Labels:
+        return self.restore(numbers)
 
     @abstractmethod
     def store(self, labels: Labels) -> list[Any]:

@@ -27,9 +27,6 @@ class MultiLabel(Task):
             raise InputError(f"In multi-label data a label is a list, and {label!r} is not.")
         return label
 
-    def _from_numbers(self, numbers: Sequence[Sequence[int]]) -> Labels:
-        return self.restore(numbers)
-
     def store(self, labels: Labels) -> list[Any]:
         columns = np.nonzero(labels)[1].tolist()
         ends = labels.sum(axis=1).cumsum().tolist()

@@ -100,9 +100,6 @@ class Tagging(Task):
             raise InputError(f"In tagged data a label is a list of tags, and {label!r} is not.")
         return label
 
-    def _from_numbers(self, numbers: Sequence[Sequence[int]]) -> Labels:
-        return self.restore(numbers)
-
     @cached_property
     def columns(self) -> tuple[str, ...]:
         return "O", *(f"{mark}-{name}" for name in self.classes for mark in "BI")
