@@ -5,12 +5,14 @@ import os
 import subprocess
 import sys
 from collections.abc import Callable, Sequence
+from concurrent.futures import BrokenExecutor
 from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, ClassVar, Generic, TypeVar
 
 from czbench.contributing.samples import Samples
+from czbench.execute import worker
 from czbench.plugins.contracts import Plugin, TaskName
 from czbench.plugins.registry import Registry
 from czbench.specs.resolve import resolve_one
@@ -57,8 +59,14 @@ class Trial(Generic[P]):
     def elsewhere(self, work: Callable[[Any], _T]) -> _T:
         """`work` on this trial in another process, where sets have another order."""
         own = type(self)(self.spec, self.files, self.task)
-        call = _other_process().submit(_with_setting, os.getcwd(), dict(os.environ), work, own)
-        return call.result()  # type: ignore[no-any-return]
+        process = _other_process()
+        try:
+            call = process.submit(_with_setting, os.getcwd(), dict(os.environ), work, own)
+            return call.result()  # type: ignore[no-any-return]
+        except (KeyboardInterrupt, BrokenExecutor):  # the next check gets a new one
+            _other_process.cache_clear()
+            process.shutdown(kill_workers=True)
+            raise
 
     def light_import(self) -> None:
         home = sys.modules[type(self.plugin).__module__]
@@ -82,11 +90,16 @@ def _other_process() -> Any:
     import loky
 
     seed = "2" if os.environ.get("PYTHONHASHSEED") == "1" else "1"
-    return loky.ProcessPoolExecutor(1, timeout=30, env={"PYTHONHASHSEED": seed})
+    return loky.ProcessPoolExecutor(
+        1,
+        timeout=30,
+        initializer=worker.start,
+        initargs=(os.getpid(), (), None, None),
+        env={"PYTHONHASHSEED": seed},
+    )
 
 
 def _with_setting(folder: str, variables: dict[str, str], work: Callable[[Any], _T], on: Any) -> _T:
-    os.dup2(2, 1)
     os.chdir(folder)
     os.environ.update(variables)
     return work(on)

@@ -1,3 +1,6 @@
+import os
+import signal
+from pathlib import Path
 from unittest import SkipTest
 
 import pytest
@@ -5,7 +8,7 @@ import pytest
 import czbench
 import tiny
 from czbench_models.encoders.plugin import Encoder
-from support import facebook_files, write_files
+from support import alive, facebook_files, started, wait_for, write_files
 
 QUICK = "epochs=6:batch_size=16:learning_rate=0.01"
 SMALLER = {
@@ -185,3 +188,28 @@ def test_the_command_names_the_fault_and_a_model_may_do_without_saving(cli, plug
         "no load()" in cli("train", "-d", "demo", "-m", "mine", "--save", "m", "--plugin", file).err
     )
     assert "Did you mean 'svm'" in cli("test-plugin", "svn").err
+
+
+SLOW_ELSEWHERE = """
+import time
+from pathlib import Path
+class Slow(Dataset):
+    name = "slow"
+    def read(self):
+        os.environ.setdefault("FIRST_READER", str(os.getpid()))
+        if os.environ["FIRST_READER"] != str(os.getpid()):
+            Path("begun").touch()
+            time.sleep(600)
+        return [Example(f"text {at}", str(at % 2)) for at in range(40)]
+"""
+
+
+@pytest.mark.parametrize("sign", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+def test_a_stopped_check_leaves_no_process(plugin, sign):
+    process = started("test-plugin", "slow", "--plugin", plugin(SLOW_ELSEWHERE))
+    wait_for(Path("begun").exists)
+    (os.kill if sign == signal.SIGKILL else os.killpg)(process.pid, sign)
+    errors = process.communicate(timeout=30)[1]
+    wait_for(lambda: not alive(process.pid), 10)
+    assert "Traceback" not in errors
+    assert process.returncode == (-sign if sign == signal.SIGKILL else 130)
