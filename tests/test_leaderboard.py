@@ -20,6 +20,12 @@ def test_its_tables_are_current(facebook):
     assert tool["tables"]() in tool["PAGE"].read_text("utf-8"), "run tools/write_leaderboard.py"
 
 
+def test_its_page_has_each_finding_once():
+    page = (FOLDER / "README.md").read_text("utf-8")
+    assert page.count("What the sweeps show") == 1
+    assert "add a run" not in page
+
+
 def test_it_has_the_runs_of_its_study_on_published_data(facebook):
     runs = stored(FOLDER)
     planned = czbench.plan_runs(FOLDER / "study.toml", out="empty")

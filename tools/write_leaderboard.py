@@ -9,6 +9,7 @@ from czbench.reports.findings import findings
 from czbench.reports.markup import markdown
 from czbench.reports.published import published
 from czbench.reports.row import by_protocol
+from czbench.reports.tables import tables_of
 
 PAGE = Path(__file__).parent.parent / "leaderboard" / "README.md"
 _TABLES = re.compile(r"(?s)(?<=<!-- tables -->\n).*(?=<!-- end of tables -->)")
@@ -19,7 +20,9 @@ def tables() -> str:
     parts = [czbench.report([row for row in rows if row.is_choice], "markdown")]
     for own in by_protocol(rows):
         parts += map(markdown, filter(None, [findings(own), published(own[0], Registry())]))
-    every = czbench.report([row for row in rows if not row.is_choice], "markdown")
+    # Without the rest of a report, whose findings would lack each curve's sound end.
+    points = by_protocol(row for row in rows if not row.is_choice)
+    every = "\n\n".join(markdown(next(tables_of(own))) for own in points)
     parts.append(f"<details><summary>Every point of the curves</summary>\n\n{every}\n\n</details>")
     return "\n\n".join(parts)
 
