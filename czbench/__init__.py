@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from czbench.data.files import Files
     from czbench.data.jsonlines import JsonLine, json_lines
     from czbench.data.seals import kept_folder
-    from czbench.data.split import make_split
+    from czbench.data.split import make_split, text_key
     from czbench.data.streams import Stream
     from czbench.data.tables.dataset import FileOptions, TableDataset
     from czbench.data.tables.examples import read_sentences
@@ -90,7 +90,7 @@ _HOMES = {
     "data.files": "Files",
     "data.jsonlines": "JsonLine json_lines",
     "data.seals": "kept_folder",
-    "data.split": "make_split",
+    "data.split": "text_key make_split",
     "data.streams": "Stream",
     "data.tables.dataset": "FileOptions TableDataset",
     "data.tables.examples": "read_sentences",
@@ -213,6 +213,7 @@ __all__ = [
     "save_charts",
     "strip_diacritics",
     "summary",
+    "text_key",
     "to_frame",
     "token_offsets",
     "tokenize",

@@ -6,24 +6,19 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
-from czbench.api.corpora import warn_if_modified
-from czbench.api.objects import Specs, specs_of
+from czbench.api.objects import Specs
 from czbench.api.reporting import load_results
+from czbench.api.request import request
 from czbench.errors import InputError
-from czbench.execute.resume import survey
 from czbench.execute.runner import Failure, Runner
-from czbench.plan.planner import Plan, check_support, distinct_steps, make_plan, shard_of
-from czbench.plan.study import Grid, Study, find_study
-from czbench.plugins.contracts import Dataset, Metric, Model, Perturbation
-from czbench.plugins.registry import Plugins, Registry
+from czbench.plan.planner import Plan, distinct_steps
+from czbench.plugins.registry import Plugins
 from czbench.reports.formats import render, write
 from czbench.reports.layout import Table
 from czbench.reports.markup import terminal
 from czbench.reports.pivots import pivot
 from czbench.reports.row import Row, by_protocol
 from czbench.reports.rows import build_rows
-from czbench.specs.resolve import Configured, resolve_all
-from czbench.specs.syntax import pieces
 from czbench.store.folder import ResultFolder
 
 log = logging.getLogger("czbench")
@@ -85,17 +80,15 @@ def run(
                 "jobs is for this machine. A cluster's workers say what they can take."
             )
         queue_of(cluster)
-    registry, folder = Registry.of(plugins), ResultFolder(out)
-    added, chosen = _metrics(metrics, registry), _study(study, registry)
-    grids = _grids(chosen, registry, datasets, models, perturbations, folds, seeds)
-    plan = _plan(grids, added, registry, shard)
-    slots = survey(plan, folder, [file.name for file in registry.files])
-    for metric in added:
+    asked = request(study, datasets, models, perturbations, metrics, plugins, folds, seeds, shard)
+    plan, registry, folder = asked.plan, asked.registry, ResultFolder(out)
+    slots = asked.slots(folder)
+    for metric in asked.metrics:
         metric.plugin.prepare()
 
     runner = Runner(plan, folder, registry)
     runner.run(slots, cluster or jobs, progress)
-    for metric in added:
+    for metric in asked.metrics:
         runner.add_metric(metric)
     for failure in runner.failures:
         log.error("%s failed: %s", failure.run, failure.reason)
@@ -107,7 +100,7 @@ def run(
     results = sorted(runner.results, key=lambda result: order[result.identity.specs])
     rows = build_rows(results, lambda done: plan.corpora[done.dataset.spec].documents.labels)
     reused = sum(slot.reusable is not None for slot in slots)
-    page = folder.root / "report.html" if chosen.page and rows and not shard else None
+    page = folder.root / "report.html" if asked.study.page and rows and not shard else None
     tables = list(_tables(plan, rows))
     if page and (tables or folder.changed_since(page)):
         from czbench.reports.page.build import build_page
@@ -130,11 +123,9 @@ def plan_runs(
     plugins: Plugins = (),
 ) -> list[PlannedRun]:
     """What `run` would do with these arguments. Nothing is trained or written to `out`."""
-    registry = Registry.of(plugins)
-    added, chosen = _metrics(metrics, registry), _study(study, registry)
-    grids = _grids(chosen, registry, datasets, models, perturbations, folds, seeds)
-    plan, planned = _plan(grids, added, registry, shard), []
-    for slot in survey(plan, ResultFolder(out), [file.name for file in registry.files]):
+    asked = request(study, datasets, models, perturbations, metrics, plugins, folds, seeds, shard)
+    planned = []
+    for slot in asked.slots(ResultFolder(out)):
         dataset, model, *steps = slot.job.identity.specs
         state: Any = "stored" if slot.reusable else "stale" if slot.stale else "new"
         at = slot.job.run
@@ -152,12 +143,11 @@ def fetch_study(
     plugins: Plugins = (),
 ) -> None:
     """Download every corpus, checkpoint, tagger and metric that `run` would need."""
-    registry = Registry.of(plugins)
-    grids = _grids(_study(study, registry), registry, datasets, models, perturbations, None, None)
-    for step in distinct_steps(_plan(grids, [], registry, None).runs):
+    asked = request(study, datasets, models, perturbations, metrics, plugins)
+    for step in distinct_steps(asked.plan.runs):
         step.revision()
         step.fetch()
-    for metric in _metrics(metrics, registry):
+    for metric in asked.metrics:
         metric.plugin.prepare()
 
 
@@ -173,65 +163,3 @@ def _tables(plan: Plan, rows: Sequence[Row]) -> Iterator[Table]:
     for (title, across), specs in plan.tables.items():
         own = [by_specs[one] for one in dict.fromkeys(specs) if one in by_specs]
         yield from (pivot(title, comparable, across) for comparable in by_protocol(own))
-
-
-def _metrics(specs: Specs, registry: Registry) -> list[Configured[Metric]]:
-    return resolve_all(Metric, specs_of(Metric, specs, registry), registry)
-
-
-def _study(name: str | Path | None, registry: Registry) -> Study:
-    return Study(grid=(Grid(),)) if name is None else find_study(name, registry)
-
-
-def _grids(
-    study: Study,
-    registry: Registry,
-    datasets: Specs,
-    models: Specs,
-    perturbations: Specs,
-    folds: Iterable[int] | None,
-    seeds: int | None,
-) -> list[Grid]:
-    if seeds is not None and seeds < 1:
-        raise InputError(f"seeds is how many to run, so it must be at least 1, not {seeds}.")
-    given, others = specs_of(Dataset, datasets, registry), specs_of(Model, models, registry)
-    steps = specs_of(Perturbation, perturbations, registry)
-    chosen, grids = None if folds is None else tuple(folds), study.grids()
-    return [
-        grid.model_copy(
-            update={
-                "datasets": own,
-                "models": others or grid.models,
-                "perturbations": grid.perturbations + steps,
-                "folds": grid.folds if chosen is None else chosen,
-                "seeds": seeds or grid.seeds,
-            }
-        )
-        for grid, own in zip(grids, _deal_out(given, grids), strict=True)
-        if own or not given
-    ]
-
-
-def _deal_out(datasets: tuple[str, ...], grids: Sequence[Grid]) -> Iterator[tuple[str, ...]]:
-    """A dataset goes to the grids that name it, or else stands in for those of the first grid."""
-    named = [{pieces(spec)[0] for spec in grid.datasets} for grid in grids]
-    heads, known = {spec: pieces(spec)[0] for spec in datasets}, set().union(*named)
-    for grid, own in zip(grids, named, strict=True):
-        takes_others = own == named[0] or not own
-        given = (
-            s for s, head in heads.items() if head in own or (takes_others and head not in known)
-        )
-        yield tuple(given) if datasets else grid.datasets
-
-
-def _plan(
-    grids: list[Grid],
-    added: list[Configured[Metric]],
-    registry: Registry,
-    shard: tuple[int, int] | None,
-) -> Plan:
-    plan = make_plan(grids, registry)
-    for spec, corpus in plan.corpora.items():
-        check_support([metric.plugin for metric in added], spec, corpus)
-        warn_if_modified(spec, corpus)
-    return shard_of(plan, *shard) if shard else plan

@@ -11,7 +11,6 @@ from typer import Argument, Option
 
 import czbench
 from czbench.cli.common import Json, print_json, valued
-from czbench.errors import InputError
 
 log = logging.getLogger("czbench")
 Folder = Annotated[Path, Argument(metavar="DIR", help="A results folder.")]
@@ -31,9 +30,7 @@ def report(
     ] = False,
 ) -> None:
     """Show the leaderboard of a results folder."""
-    if format in ("svg", "pdf"):
-        if output is None or output.suffix == f".{format}":
-            raise InputError("Each chart is a file, so name a folder for them with --output.")
+    if format in ("svg", "pdf") and output and output.suffix != f".{format}":
         print(*czbench.save_charts(folder, output, format, plugins=context.obj), sep="\n")
         return
     text = czbench.report(folder, format, output=output, details=details, plugins=context.obj)

@@ -93,8 +93,8 @@ def _split(fetched: dict[Category, list[Path]]) -> dict[str, _Rows]:
     places: dict[bytes, str] = {}
     for category, files in sorted(fetched.items()):
         rows = [(category, file) for file in files]
-        keys = (" ".join(text.casefold().split()) for text in _texts(rows))
-        keys = (key or file.name for key, file in zip(keys, files, strict=True))
+        texts = zip(_texts(rows), files, strict=True)
+        keys = (czbench.text_key(text) or file.name for text, file in texts)
         digests = (hashlib.sha256(key.encode(errors="replace")).digest() for key in keys)
         for digest, row in sorted(zip(digests, rows, strict=True)):
             turn = "dev" if len(places) % _DEV_PARTS == _DEV_PARTS // 2 else "train"
