@@ -92,8 +92,8 @@ def scored(*values):
 @pytest.mark.parametrize(
     ("fractions", "scores", "expected"),
     [
-        ("0.25,0.5,1", (0.7, 0.78, 0.8), "about 210 of 480 labels"),
-        ("0.25,0.5,1", (0.79, 0.72, 0.8), "about 360 of 480 labels"),
+        ("0.25,0.5,1", (0.7, 0.78, 0.8), "about 200 of 480 labels"),
+        ("0.25,0.5,1", (0.79, 0.72, 0.8), "about 340 of 480 labels"),
         ("0.25,1", (0.79, 0.8), "at most 120 of 480 labels"),
         ("0.25,0.5", (0.7, 0.8), "add a run on all the data"),
     ],
@@ -102,13 +102,33 @@ def test_labels_needed(fractions, scores, expected):
     assert finding(f"subsample:fraction={fractions}", scored(*scores)).startswith(expected)
 
 
+def test_a_wide_step_of_a_learning_curve_is_read_on_a_log_scale_and_called_rough():
+    assert finding("subsample:fraction=0.1,1", scored(0.72, 0.8)) == (
+        "about 150 of 480 labels give 95% of the full score; rough, as no size between 48 and 480 "
+        "was run"
+    )
+    assert "rough" not in finding("subsample:fraction=0.25,1", scored(0.72, 0.8))
+
+
+@pytest.mark.parametrize(
+    ("last", "expected"),
+    [
+        (0.76, "loses 4.0 points at rate=1"),
+        (0.81, "loses nothing at rate=1"),
+        (0.7, "loses 5 points at about rate=0.75"),
+    ],
+)
+def test_damage_borne(last, expected):
+    assert finding("strip-diacritics:rate=0.5,1", scored(0.8, last, 0.8), plain=True) == expected
+
+
 def test_noise_tolerated():
     step = "label-noise:rate=0.25,0.5"
     assert (
         finding(step, scored(0.77, 0.67, 0.8), plain=True)
         == "loses 5 points at about 30% of labels wrong"
     )
-    assert "under 5 points up to 50%" in finding(step, scored(0.8, 0.76, 0.8), plain=True)
+    assert "loses 4.0 points at 50%" in finding(step, scored(0.8, 0.76, 0.8), plain=True)
 
 
 def test_the_best_text_part_is_chosen_on_dev_and_reported_on_test():
