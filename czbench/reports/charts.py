@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
 from czbench.data.tasks import task_type
@@ -14,7 +14,7 @@ from czbench.reports.sweeps import Series, find_series
 from czbench.score.metrics import direction
 from czbench.specs.syntax import pieces
 
-_LINES, _BARS, _CURVE_CHARTS = 8, 30, 16
+_LINES, _COLOURS, _BARS, _CURVE_CHARTS = 8, 12, 30, 16
 _CURVES = {
     "size": ("Learning curve", "Training documents"),
     "noise": ("Label noise", "Wrong training labels, %"),
@@ -39,7 +39,7 @@ class Chart:
     metric: str
     series: dict[str, list[Point]]
     logarithmic: bool = False
-    colours: Sequence[int] = range(_LINES)  # of each series
+    colours: Sequence[int] = range(_COLOURS)  # of each series
 
 
 def charts_of(rows: Sequence[Row]) -> Iterator[Chart]:
@@ -54,6 +54,13 @@ def charts_of(rows: Sequence[Row]) -> Iterator[Chart]:
     if models := {row.model for row in damaged}:
         sound = [row for row in plain if row.model in models]
         yield _bars("Text as people type it", sorted([*sound, *damaged], key=_by_name))
+    legend = list(dict.fromkeys([*map(_dot_name, choices), *map(_curve_name, curves)]))
+    yield from (_coloured(chart, legend) for chart in _plots(rows, curves, choices))
+
+
+def _plots(
+    rows: Sequence[Row], curves: Sequence[Series], choices: Sequence[Row]
+) -> Iterator[Chart]:
     yield from _curves(rows, curves)
     if len(choices) > 1:
         costs = [max(0.001, row.fit_seconds + row.shared_seconds) for row in choices]
@@ -62,6 +69,21 @@ def charts_of(rows: Sequence[Row]) -> Iterator[Chart]:
     if len(choices) > 2:
         dev = [100 * row.dev_score for row in choices]
         yield _dots("Dev against test", choices, dev, "The same on dev, %", agreement(choices))
+
+
+def _coloured(chart: Chart, legend: list[str]) -> Chart:
+    """A model keeps its colour from chart to chart, while there are enough."""
+    if len(legend) > _COLOURS or not chart.series.keys() <= set(legend):
+        return chart
+    return replace(chart, colours=list(map(legend.index, chart.series)))
+
+
+def _dot_name(row: Row) -> str:
+    return pieces(row.model)[0] + _partial(row)
+
+
+def _curve_name(curve: Series) -> str:
+    return curve.model + _partial(curve.points[0][1])
 
 
 def _best_first(row: Row) -> float:
@@ -111,12 +133,10 @@ def _dots(
     logarithmic: bool = False,
 ) -> Chart:
     series = defaultdict(list)
-    names = list(dict.fromkeys(pieces(row.model)[0] for row in rows))
+    names = list(dict.fromkeys(map(_dot_name, rows)))
+    shown = names if len(names) <= _COLOURS else names[: _COLOURS - 1]
     for row, place in zip(rows, places, strict=True):
-        name = pieces(row.model)[0]
-        series[name if len(names) <= _LINES or name in names[: _LINES - 1] else "others"].append(
-            _point(place, row)
-        )
+        series[name if (name := _dot_name(row)) in shown else "others"].append(_point(place, row))
     metric = title_of(rows[0].metric)
     return Chart("dots", title, _caption(rows, note), across, metric, series, logarithmic)
 
@@ -135,19 +155,13 @@ def _curves(rows: Sequence[Row], curves: Sequence[Series]) -> Iterator[Chart]:
         for (role, label), group in sorted(sweeps.items(), key=lambda one: one[0][0] != "size")
         for at in range(0, len(group), _LINES)
     ]
-    models = sorted({one.model for one in curves})
     cut = f"One of the first {_CURVE_CHARTS} of {len(sheets)} such charts."
     for role, label, group in sheets[:_CURVE_CHARTS]:
         metric = title_of(rows[0].metric)
         series = {
-            one.model + _partial(one.points[0][1]): [
-                _point(_place(role, x, row), row) for x, row in one.points
-            ]
+            _curve_name(one): [_point(_place(role, x, row), row) for x, row in one.points]
             for one in group
         }
-        # A model keeps its colour from chart to chart, while there are enough.
-        steady = len(models) <= _LINES and len(group) > 1
-        colours = [models.index(one.model) for one in group] if steady else range(_LINES)
         if len(group) == 1:  # which leaves room for a second metric
             names = dict.fromkeys([rows[0].metric, *task_type(rows[0].task).headline[:2]])
             label, metric = f"{next(iter(series))} under {label}", "Score"
@@ -157,7 +171,7 @@ def _curves(rows: Sequence[Row], curves: Sequence[Series]) -> Iterator[Chart]:
                 ]
                 for name in names
             }
-        note = f"{label}. Bands are 95% intervals."
+        note = f"{label}, with 95% intervals as bands."
         caption = _caption(rows, note, cut * (len(sheets) > _CURVE_CHARTS))
         title, across = _CURVES[role]
-        yield Chart("curves", title, caption, across, metric, series, role == "size", colours)
+        yield Chart("curves", title, caption, across, metric, series, role == "size")

@@ -16,9 +16,12 @@ from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 from czbench.reports.charts import Chart, Point
 from czbench.reports.layout import plain
 
-# Told apart by colour-blind readers, and visible on light and dark.
-_COLOURS = ("#1f7fc4", "#e08a00", "#009e73", "#cc6fa3", "#d55e00", "#56b4e9", "#8f7ad6", "#8a8a8a")
-_MARKERS = "osD^vP<>"
+# Visible on light and dark. Colour-blind readers tell the first eight apart, and all by marker.
+_COLOURS = (
+    *("#1f7fc4", "#e08a00", "#009e73", "#cc6fa3", "#d55e00", "#56b4e9", "#8f7ad6", "#8a8a8a"),
+    *("#a08c1e", "#a5694a", "#d6335a", "#2aa6a6"),
+)
+_MARKERS = "osD^vP<>p*Xh"
 _INK = "#1a1b1c"
 _STYLE = {
     **dict.fromkeys(["text.color", "axes.labelcolor", "axes.edgecolor"], _INK),
