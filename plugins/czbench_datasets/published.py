@@ -5,6 +5,7 @@ from czbench import PublishedScore
 LINDAT = "https://lindat.mff.cuni.cz/repository/server/api/core/bitstreams/handle"
 _THESIS = "Szabó 2021"
 _VIA = f"as cited by {_THESIS}"
+_UNSTATED = f"Not stated by {_THESIS}"
 
 FACEBOOK = [
     PublishedScore(system, "macro-f1", score, protocol, source)
@@ -13,8 +14,8 @@ FACEBOOK = [
         ("RobeCzech", 0.8013, "10 folds of its own", f"Straka et al. 2021, {_VIA}"),
         ("Czert-B", 0.7655, "The mean of six runs", f"Sido et al. 2021, {_VIA}"),
         ("Czert-A", 0.7247, "The mean of six runs", f"Sido et al. 2021, {_VIA}"),
-        ("MaxEnt", 0.694, "Its own split", f"Habernal et al. 2013, {_VIA}"),
-        ("SVM", 0.68, "Its own split", f"Habernal et al. 2013, {_VIA}"),
+        ("MaxEnt", 0.694, _UNSTATED, f"Habernal et al. 2013, {_VIA}"),
+        ("SVM", 0.68, _UNSTATED, f"Habernal et al. 2013, {_VIA}"),
     ]
 ]
 CTDC = [
